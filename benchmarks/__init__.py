@@ -1,0 +1,1 @@
+"""The commands that measure mien. See docs/benchmarks.md."""

@@ -1,0 +1,78 @@
+"""Where each input's annotated copy goes."""
+
+import os
+from dataclasses import dataclass
+
+from mien.batch.inputs import Input
+from mien.errors import MienError
+from mien.media.files import PHOTO_SUFFIXES, VIDEO_SUFFIXES, suffix_of
+from mien.media.photos import is_still
+from mien.outputs import annotated_photo, annotated_video
+from mien.outputs.files import check_free
+
+
+@dataclass(frozen=True)
+class Annotations:
+    targets: dict[str, str]  # input's path -> copy's path
+    landmarks: bool
+    overwrite: bool
+
+
+def plan_annotations(
+    target: str, paths: list[str], inputs: list[Input], landmarks: bool, overwrite: bool
+) -> Annotations:
+    """`target` is one file if it is named like media, and otherwise a folder that mirrors `paths`.
+
+    Every reason to refuse is found now, before any work is done.
+    """
+    if not target:
+        raise MienError("--annotate is empty. Give it a folder, or a photo's or video's name.")
+    files = [item for item in inputs if isinstance(item, str)]
+    as_file = suffix_of(target) in PHOTO_SUFFIXES | VIDEO_SUFFIXES and not os.path.isdir(target)
+    if as_file and len(files) > 1:
+        raise MienError(
+            "This names one file, for several inputs. Give --annotate a folder.", target
+        )
+    if not as_file and os.path.isfile(target):
+        raise MienError(
+            "This is a file. Give --annotate a folder, or a photo's or video's name.", target
+        )
+
+    root = _common_folder(paths)
+    originals = {_identity(file) for file in files if os.path.exists(file)}
+    targets, taken = {}, set()
+    for file in files:
+        try:
+            still = is_still(file)
+        except MienError:
+            continue  # it gets its error row when its turn comes
+        suffixes = list(annotated_photo.FORMATS if still else annotated_video.FORMATS)
+        copy = target
+        if not as_file:
+            drive, inner = os.path.splitdrive(os.path.abspath(file)[len(root) :])
+            copy = os.path.join(target, drive.strip(":\\"), inner.lstrip(os.sep))
+            # Some file systems take names that differ only in case for one.
+            while suffix_of(copy) not in suffixes or copy.casefold() in taken:
+                copy += suffixes[0]
+        elif suffix_of(copy) not in suffixes:
+            kind = "photo" if still else "video"
+            raise MienError(f"An annotated {kind}'s name must end in {', '.join(suffixes)}.", copy)
+        if os.path.exists(copy) and _identity(copy) in originals:
+            raise MienError("This is one of the inputs. Give --annotate another place.", copy)
+        check_free(copy, overwrite)
+        targets[file] = copy
+        taken.add(copy.casefold())
+    return Annotations(targets, landmarks, overwrite)
+
+
+def _common_folder(paths: list[str]) -> str:
+    folders = [p if os.path.isdir(p) else os.path.dirname(p) for p in map(os.path.abspath, paths)]
+    try:
+        return os.path.commonpath(folders)
+    except ValueError:  # on several drives
+        return ""
+
+
+def _identity(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_dev, status.st_ino

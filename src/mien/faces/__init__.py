@@ -1,0 +1,1 @@
+"""From pictures to faces: boxes, landmarks, pose, measures and tracks."""

@@ -1,0 +1,69 @@
+"""What the 68 landmarks say about a face: where it sits, how it leans, and the twelve measures.
+
+Points are complex numbers, x + iy, with y pointing down, so a clockwise turn is a positive angle.
+They are numbered as in iBUG 300-W. Left and right are the person's own.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Points = NDArray[np.complex128]
+
+POINT_COUNT = 68
+RIGHT_EYE, LEFT_EYE = range(36, 42), range(42, 48)
+
+# Each measure is the distance between two places; a place is the mean of the points listed.
+_SPANS = {
+    "brow_height_left": ([24], [46, 47]),
+    "brow_height_right": ([19], [40, 41]),
+    "inner_brow_left": ([22], [42]),
+    "inner_brow_right": ([21], [39]),
+    "eye_opening_left": ([43, 44], [46, 47]),
+    "eye_opening_right": ([37, 38], [40, 41]),
+    "mouth_corner_left": ([54], [45]),
+    "mouth_corner_right": ([48], [36]),
+    "brow_gap": ([21], [22]),
+    "mouth_width": ([48], [54]),
+    "mouth_height": ([51], [57]),
+    "jaw_drop": ([33], [8]),
+}
+MEASURES = tuple(_SPANS)
+
+
+def _span(start: list[int] | range, end: list[int] | range) -> NDArray[np.float64]:
+    """The weights on the points that give the arrow from one place to another."""
+    weights = np.zeros(POINT_COUNT)
+    weights[list(start)] -= 1 / len(start)
+    weights[list(end)] += 1 / len(end)
+    return weights
+
+
+_ACROSS = _span(RIGHT_EYE, LEFT_EYE)
+_DOWN = _span([*RIGHT_EYE, *LEFT_EYE], [48, 54])
+_LEVEL = _ACROSS - 1j * _DOWN
+_ARROWS = np.array([_ACROSS, *(_span(*places) for places in _SPANS.values())], complex)
+
+
+def level_direction(points: Points) -> Points:
+    """The unit vector along each face's own x axis, for points of shape (faces, 68).
+
+    The line from eyes to mouth is counted with the line between the eyes, which vanishes in
+    profile.
+    """
+    arrow = np.einsum("fp,p->f", points, _LEVEL)
+    return np.exp(1j * np.angle(arrow))
+
+
+def aligned_square(points: Points) -> tuple[Points, Points]:
+    """The centre and x axis of each face's expression crop: brows to chin, level, ear to ear."""
+    centre = points.sum(1) / POINT_COUNT
+    spread = np.sqrt((abs(points - centre[:, None]) ** 2).sum(1) / POINT_COUNT)
+    axis = 3.0 * spread * level_direction(points)
+    return centre - 0.065j * axis, axis
+
+
+def measures(points: Points) -> NDArray[np.float64]:
+    """The distances named in MEASURES, in units of the distance between the eyes' centres."""
+    # Unlike a matrix product, einsum rounds the same way however many faces there are.
+    lengths = abs(np.einsum("fp,mp->fm", points, _ARROWS))
+    return lengths[:, 1:] / np.maximum(lengths[:, :1], 1e-6)

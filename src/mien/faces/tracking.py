@@ -1,0 +1,128 @@
+"""Follow faces through a video, and keep each person's id.
+
+The landmark network carries each face from frame to frame, and says when it is gone. The detector
+runs a few times a second, by the frames' timestamps, to find newcomers.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mien.faces.boxes import distinct
+from mien.faces.finding import HOPELESS, Sighting, find_faces, is_wanted
+from mien.faces.landmarks import settle
+from mien.faces.likeness import Look, face_look, likeness, scene_look
+from mien.media.picture import Moment, Picture
+
+DETECTION_INTERVAL = 0.2  # seconds, at most, that a newcomer waits
+MEMORY = 3.0  # seconds for which a hidden face keeps its id
+ASSUMED_RATE = 30  # frames a second, for the memory of frames that have no times
+STILL_THERE = 1.0  # the logit that a followed face must keep
+SAME_SCENE = 0.75
+# How alike a face must be to a track's: in the next frame, after a gap, and in another scene.
+ALIKE_NEXT, ALIKE_LATER, ALIKE_ELSEWHERE = 0.7, 0.6, 0.9
+
+
+@dataclass
+class Track:
+    identity: int
+    centre: complex  # with `axis`, where the landmark network is to look next
+    axis: complex
+    last_seen: float
+    # The latest looks, and their running means, which remember a face as a hand slides over it.
+    faces: tuple[Look, Look]
+    scenes: tuple[Look, Look]
+
+    def distance(self, centre: complex, axis: complex) -> float:
+        """How far a square is from the track's, in sides, with a change of size counted in."""
+        return abs(centre - self.centre) / abs(self.axis) + abs(math.log(abs(axis / self.axis)))
+
+    def accepts(self, face: Look, scene: Look, distance: float, time: float) -> bool:
+        gap = time - self.last_seen
+        alike = max(likeness(face, seen) for seen in self.faces)
+        if alike >= ALIKE_ELSEWHERE:
+            return True
+        return (
+            alike >= (ALIKE_NEXT if gap < 0.11 else ALIKE_LATER)
+            and distance <= 1 + 2 * gap
+            and any(likeness(scene, seen) >= SAME_SCENE for seen in self.scenes)
+        )
+
+    def continued(self, sighting: Sighting, face: Look, scene: Look, time: float) -> "Track":
+        share = 1 - math.exp(-2 * (time - self.last_seen))
+        faces = face, self.faces[1] + share * (face - self.faces[1])
+        scenes = scene, self.scenes[1] + share * (scene - self.scenes[1])
+        return Track(self.identity, *sighting.fit.square, time, faces, scenes)
+
+
+@dataclass
+class Tracker:
+    """Plain data: everything that the next frame's result depends on."""
+
+    min_face: float | None = None
+    tracks: list[Track] = field(default_factory=list)
+    people: int = 0
+    size: tuple[int, int] | None = None
+    last_time: float = -math.inf
+    last_detection: float = -math.inf
+
+    def update(self, moment: Moment) -> list[Sighting]:
+        """The faces of the next frame, in the order of their ids."""
+        picture = moment.picture
+        time = moment.number / ASSUMED_RATE if moment.time is None else moment.time
+        self._rescale(picture.size)
+        visible = [track for track in self.tracks if track.last_seen == self.last_time]
+        self.tracks = [
+            t for t in self.tracks if time - t.last_seen <= MEMORY or t.last_seen == self.last_time
+        ]
+
+        # Detect now if waiting for another frame would overrun the interval.
+        due = 2 * time - self.last_time - self.last_detection > DETECTION_INTERVAL + 2e-3
+        seen = self._carry(visible, picture)
+        if due or len(seen) < len(visible) or moment.time is None:
+            seen += find_faces(picture, self.min_face, tuple(s.fit for s in seen))
+            self.last_detection = time
+        self.last_time = time
+        if seen:
+            self._identify(seen, scene_look(picture), time)
+        return sorted(seen, key=lambda sighting: sighting.identity)
+
+    def _rescale(self, size: tuple[int, int]) -> None:
+        if self.size and size != self.size:
+            across, down = size[0] / self.size[0], size[1] / self.size[1]
+            for track in self.tracks:
+                track.centre = complex(track.centre.real * across, track.centre.imag * down)
+                track.axis *= math.sqrt(across * down)
+        self.size = size
+
+    def _carry(self, tracks: list[Track], picture: Picture) -> list[Sighting]:
+        fits = [settle(picture, track.centre, track.axis, HOPELESS) for track in tracks]
+        fits = [f for f in fits if f.logit >= STILL_THERE and is_wanted(f, picture, self.min_face)]
+        best = distinct(np.array([f.box for f in fits]), np.array([f.logit for f in fits]))
+        return [Sighting.of(picture, fits[i], fits[i].logit) for i in best]
+
+    def _identify(self, seen: list[Sighting], scene: Look, time: float) -> None:
+        """Give each sighting the id of the nearest track that accepts it, or a new one."""
+        faces = [face_look(sighting.aligned) for sighting in seen]
+        squares = [sighting.fit.square for sighting in seen]
+        pairs = sorted(
+            (distance + (time - track.last_seen) / MEMORY, distance, s, t)
+            for t, track in enumerate(self.tracks)
+            for s, distance in enumerate(track.distance(*square) for square in squares)
+        )
+        nameless, free = set(range(len(seen))), set(range(len(self.tracks)))
+        for _, distance, s, t in pairs:
+            if (
+                s in nameless
+                and t in free
+                and self.tracks[t].accepts(faces[s], scene, distance, time)
+            ):
+                nameless.remove(s)
+                free.remove(t)
+                seen[s].identity = self.tracks[t].identity
+                self.tracks[t] = self.tracks[t].continued(seen[s], faces[s], scene, time)
+        for s in sorted(nameless, key=lambda s: seen[s].fit.box[0]):
+            seen[s].identity, self.people = self.people, self.people + 1
+            looks = (faces[s], faces[s]), (scene, scene)
+            self.tracks.append(Track(seen[s].identity, *squares[s], time, *looks))

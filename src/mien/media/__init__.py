@@ -1,0 +1,1 @@
+"""Files and arrays, as upright grey pictures with timestamps."""

@@ -1,0 +1,107 @@
+"""Open an input file, and find the media in a folder."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from PIL import Image
+
+from mien.errors import MienError
+
+# fmt: off
+PHOTO_SUFFIXES = {
+    ".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg",
+    ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
+}
+VIDEO_SUFFIXES = {
+    ".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts",
+    ".ogv", ".webm", ".wmv",
+}
+# fmt: on
+# Folders that operating systems hide by other means than a leading dot.
+_SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "System Volume Information"}
+_TRANSPORT_PACKET = 188
+
+
+def open_file(path: str) -> BinaryIO:
+    """A regular, non-empty file, opened for reading."""
+    try:
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode):
+            raise MienError("This is a folder. Name a file in it.", path)
+        if not stat.S_ISREG(status.st_mode):
+            raise MienError("This is a pipe or a device. Save its data as a file first.", path)
+        if not status.st_size:
+            raise MienError("The file is empty. Copy or export it again.", path)
+        return open(path, "rb")
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: str, error: Exception) -> MienError:
+    cause = getattr(error, "strerror", None) or str(error)
+    return MienError(f"It cannot be opened: {cause}. Check the path and its permissions.", path)
+
+
+def find_media(folder: str, avoid: str | None = None) -> Iterator[str | MienError]:
+    """The photos and videos under `folder`, in natural order, and any folder that will not open.
+
+    Links are followed, except back into a folder on the way down. `avoid` is a folder to skip.
+    """
+    return _walk(folder, {os.path.realpath(avoid)} if avoid else set())
+
+
+def _walk(folder: str, closed: set[str]) -> Iterator[str | MienError]:
+    closed = closed | {os.path.realpath(folder)}
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted((e for e in listing if not _hidden(e)), key=_natural_order)
+    except OSError as error:
+        yield _unreadable(folder, error)
+        return
+    for entry in entries:
+        if os.path.isdir(entry):
+            if os.path.realpath(entry) not in closed:
+                yield from _walk(entry.path, closed)
+        elif _is_media(entry.path):
+            yield entry.path
+
+
+def _hidden(entry: os.DirEntry[str]) -> bool:
+    if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+        return True
+    attributes = (
+        getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0)
+        if os.name == "nt"
+        else 0
+    )
+    return bool(attributes & stat.FILE_ATTRIBUTE_HIDDEN)
+
+
+def _natural_order(entry: os.DirEntry[str]) -> tuple[list[str | int], str]:
+    """`img2` before `IMG10`, and the same on every system."""
+    parts = re.split(r"([0-9]+)", entry.name.casefold())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)], entry.name
+
+
+def suffix_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
+def _is_media(path: str) -> bool:
+    suffix = suffix_of(path)
+    if suffix in PHOTO_SUFFIXES or suffix in VIDEO_SUFFIXES:
+        return True
+    try:
+        with open_file(path) as file:
+            if suffix == ".ts":  # an MPEG transport stream, or TypeScript
+                return file.read(3 * _TRANSPORT_PACKET)[::_TRANSPORT_PACKET] == b"GGG"
+            # Photos without a suffix are common. These formats cannot be mistaken for other files.
+            Image.open(file, formats=["JPEG", "PNG", "GIF", "WEBP"])
+    except Image.DecompressionBombError:
+        return True
+    except (MienError, OSError, ValueError):
+        return False
+    return True

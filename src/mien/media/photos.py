@@ -1,0 +1,168 @@
+"""Photo files, bytes, Pillow images and arrays, as pictures."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, BinaryIO, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from mien.errors import MienError
+from mien.media.files import VIDEO_SUFFIXES, open_file, suffix_of
+from mien.media.picture import EXIF_ORIENTATIONS, MAX_PIXELS, Orientation, Picture, check_size
+
+Photo: TypeAlias = (
+    str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | NDArray[Any]
+)
+Channels: TypeAlias = Literal["rgb", "bgr"]
+
+# Pillow reads more, but some of those formats run other programs.
+_FORMATS = ["JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF"]
+_STILL_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"mif1", b"msf1", b"avif"}
+# A JPEG at least this large is first decoded at half size, which is all that most faces need.
+_DRAFT_PIXELS = 300_000
+
+
+def read_photo(photo: Photo, channels: Channels = "rgb") -> Picture:
+    if isinstance(photo, np.ndarray):
+        return _from_image(_array_image(photo, channels))
+    if isinstance(photo, Image.Image):
+        with _decoding(None):
+            check_size(photo.size)
+            return _from_image(photo)
+    if isinstance(photo, bytes | bytearray | memoryview):
+        if not len(photo):
+            raise MienError("The bytes are empty. Pass the whole of a photo's file.")
+        return _from_file(io.BytesIO(photo), None)
+    if isinstance(photo, str | os.PathLike):
+        with open_file(path := os.fspath(photo)) as file:
+            return _from_file(file, path)
+    raise MienError(
+        f"A {type(photo).__name__} is not a photo. Pass a path, bytes, a Pillow image or an array."
+    )
+
+
+def is_still(path: str) -> bool:
+    """Whether the file is to be read as a photo. Its content decides; its name only breaks ties."""
+    with open_file(path) as file:
+        if file.read(3) == b"\xff\xd8\xff":  # the commonest case need not be parsed twice
+            return True
+        try:
+            image = _identify(file)
+            return not (image.format == "GIF" and getattr(image, "is_animated", False))
+        except UnidentifiedImageError:
+            return False
+        except Exception:
+            return True  # a damaged photo: reading it will say how
+
+
+def _identify(file: BinaryIO) -> Image.Image:
+    file.seek(0)
+    start = file.read(12)
+    if start[4:8] == b"ftyp" and start[8:] in _STILL_BRANDS:
+        import pillow_heif
+
+        pillow_heif.register_heif_opener()
+        return Image.open(file, formats=["HEIF", "AVIF"])
+    return Image.open(file, formats=_FORMATS)
+
+
+@contextmanager
+def _decoding(source: str | None) -> Iterator[None]:
+    try:
+        yield
+    except MienError as error:
+        raise MienError(error.problem, source) from None
+    except Image.DecompressionBombError as error:
+        problem = f"The picture is over the limit of {MAX_PIXELS // 10**6} megapixels."
+        raise MienError(f"{problem} Scale it down first.", source) from error
+    except UnidentifiedImageError as error:
+        remedy = "Save it as JPEG or PNG."
+        if source and suffix_of(source) in VIDEO_SUFFIXES:
+            remedy = "For a video, use mien.stream."
+        raise MienError(
+            f"This is not a photo, or its header is damaged. {remedy}", source
+        ) from error
+    except Exception as error:  # Pillow's decoders raise a dozen unrelated types
+        problem = f"The photo is truncated or damaged ({str(error).strip()})."
+        raise MienError(f"{problem} Copy or export it again.", source) from error
+
+
+def _from_file(file: BinaryIO, source: str | None) -> Picture:
+    with _decoding(source):
+        image = _identify(file)
+        check_size(image.size)
+        if image.format not in ("JPEG", "MPO"):
+            return _from_image(image)
+
+        # A JPEG holds its grey apart from its colour, and can be decoded at a smaller size.
+        width, height = size = image.size
+        orientation = _orientation(image)
+        halved = width * height >= _DRAFT_PIXELS and min(size) > 1
+        image.draft("L", (width // 2, height // 2) if halved else size)
+        grey = image.convert("L")
+        file.seek(0)
+        data = file.read()
+
+    def decode(mode: str) -> Image.Image:
+        with _decoding(source):
+            whole = Image.open(io.BytesIO(data), formats=["JPEG"])
+            whole.draft(mode, None)
+            return whole.convert(mode)
+
+    detail = (lambda: decode("L")) if halved else None
+    return Picture(orientation.size(size), grey, lambda: decode("RGB"), orientation, detail)
+
+
+def _from_image(image: Image.Image) -> Picture:
+    # Loading comes first, since Pillow sets a TIFF upright as it loads, and drops the tag.
+    image.load()
+    orientation = _orientation(image)
+    if image.mode[0] in "IF":
+        image = Image.fromarray(_eight_bits(np.asarray(image)))
+    elif image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    elif image.mode == "LAB":
+        image = image.convert("RGB")
+    return Picture(
+        orientation.size(image.size), image.convert("L"), lambda: image.convert("RGB"), orientation
+    )
+
+
+def _orientation(image: Image.Image) -> Orientation:
+    return EXIF_ORIENTATIONS.get(image.getexif().get(ExifTags.Base.Orientation, 1), Orientation())
+
+
+def _eight_bits(values: NDArray[Any]) -> NDArray[np.uint8]:
+    """Deeper values as 0 to 255, by the bits in use: cameras put 10 to 14 bits in 16."""
+    if values.dtype == np.uint8:
+        return values
+    low, high = float(values.min()), float(values.max())
+    if not (low > -0.01 and np.isfinite(high)):
+        raise MienError(
+            "Some pixels are negative or not finite. Pass values of 0 to 255, or 0 to 1."
+        )
+    if values.dtype.kind != "f":
+        return (values >> max(0, int(high).bit_length() - 8)).astype(np.uint8)
+    scale = 255 if high < 2 else 255 / max(255, high)
+    return np.asarray(np.minimum(values * scale + 0.5, 255), np.uint8)
+
+
+def _array_image(array: NDArray[Any], channels: Channels) -> Image.Image:
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)) or array.dtype.kind not in "uif":
+        raise MienError(
+            f"An array of shape {array.shape} and type {array.dtype} is not a picture. "
+            "Pass numbers of shape (height, width), (height, width, 3) or (height, width, 4)."
+        )
+    height, width = array.shape[:2]
+    check_size((width, height))
+    mode = "L" if array.ndim == 2 else "RGBA"[: array.shape[2]]
+    layout = mode.replace("RGB", channels.upper())
+    return Image.frombytes(
+        mode, (width, height), np.ascontiguousarray(_eight_bits(array)).data, "raw", layout
+    )

@@ -1,0 +1,150 @@
+"""A picture as it is displayed, over pixels that stay as they were stored."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from mien.errors import MienError
+
+MAX_PIXELS = 128_000_000
+
+Pixels = NDArray[np.uint8]
+
+
+def check_size(size: tuple[int, int], source: str | None = None) -> None:
+    width, height = size
+    if not width * height:
+        raise MienError("The picture has no pixels. Check how it was made or cropped.", source)
+    if width * height > MAX_PIXELS:
+        limit = f"the limit of {MAX_PIXELS // 10**6} megapixels"
+        raise MienError(f"At {width} x {height} it is over {limit}. Scale it down first.", source)
+
+
+class Orientation(NamedTuple):
+    """How stored pixels are set upright: mirrored along x, along y, and then transposed."""
+
+    mirror_x: bool = False
+    mirror_y: bool = False
+    transpose: bool = False
+
+    def size(self, size: tuple[int, int]) -> tuple[int, int]:
+        """The upright size of a stored size, or the reverse."""
+        return (size[1], size[0]) if self.transpose else size
+
+    def upright(self, image: Image.Image) -> Image.Image:
+        method = _TRANSPOSES.get(self)
+        return image if method is None else image.transpose(method)
+
+
+UPRIGHT = Orientation()
+_TRANSPOSES = {
+    Orientation(True, False, False): Image.Transpose.FLIP_LEFT_RIGHT,
+    Orientation(True, True, False): Image.Transpose.ROTATE_180,
+    Orientation(False, True, False): Image.Transpose.FLIP_TOP_BOTTOM,
+    Orientation(False, False, True): Image.Transpose.TRANSPOSE,
+    Orientation(False, True, True): Image.Transpose.ROTATE_270,
+    Orientation(True, True, True): Image.Transpose.TRANSVERSE,
+    Orientation(True, False, True): Image.Transpose.ROTATE_90,
+}
+EXIF_ORIENTATIONS = dict(enumerate(_TRANSPOSES, start=2))
+
+
+@dataclass
+class Picture:
+    """Every size and position is in displayed pixels.
+
+    Turning, stretching and toning a whole frame would cost more than analysing it, so they are
+    done only to the small pieces that are asked for.
+    """
+
+    size: tuple[int, int]
+    grey: Image.Image  # as stored, perhaps decoded at a reduced size
+    decode_colour: Callable[[], Image.Image]  # as stored, in RGB
+    orientation: Orientation = UPRIGHT
+    decode_detail: Callable[[], Image.Image] | None = None  # at full size, if `grey` is not
+    tone: Pixels | None = None  # stored level -> full-range level
+
+    def colour(self) -> Image.Image:
+        """The whole picture as it is displayed, in RGB."""
+        return self.orientation.upright(self.decode_colour()).resize(self.size)
+
+    def scaled(self, size: tuple[int, int]) -> Image.Image:
+        """The whole picture in grey, within a pixel of `size`."""
+        width, height = self.orientation.size(size)
+        image = self._source(self.grey.width / width)
+        factor = round(image.width / width)
+        if (
+            factor > 1
+            and max(abs(image.width / factor - width), abs(image.height / factor - height)) < 1
+        ):
+            image = image.reduce(factor)
+        elif image.size != (width, height):
+            image = image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=1.5)
+        image = self.orientation.upright(image)
+        return image if self.tone is None else image.point(self.tone.tobytes())
+
+    def cut(self, centre: complex, axis: complex, side: int) -> Pixels:
+        """A grey square of `side` pixels, black where it leaves the picture.
+
+        `centre` is its middle and `axis` the arrow along its top edge, both as x + iy.
+        """
+        shrink = math.sqrt(self.grey.width * self.grey.height / (self.size[0] * self.size[1]))
+        image = self._source(shrink * abs(axis) / side)
+        corner = centre - axis * (0.5 + 0.5j)
+        origin = self._stored(corner, image)
+        across = self._stored(corner + axis, image) - origin
+        down = self._stored(corner + 1j * axis, image) - origin
+
+        # Bilinear sampling skips pixels when it shrinks, so whole blocks are averaged first.
+        factor = int(math.sqrt(abs(across) * abs(down)) / side + 0.5)
+        if factor > 1:
+            middle = origin + (across + down) / 2
+            half_x = (abs(across.real) + abs(down.real)) / 2 + factor
+            half_y = (abs(across.imag) + abs(down.imag)) / 2 + factor
+            left, top = max(0, int(middle.real - half_x)), max(0, int(middle.imag - half_y))
+            right = min(image.width, int(middle.real + half_x) + 1)
+            bottom = min(image.height, int(middle.imag + half_y) + 1)
+            if left >= right or top >= bottom:
+                return np.zeros((side, side), np.uint8)
+            image = image.reduce(factor, (left, top, right, bottom))
+            origin = (origin - complex(left, top)) / factor
+            across, down = across / factor, down / factor
+
+        across, down = across / side, down / side
+        matrix = across.real, down.real, origin.real, across.imag, down.imag, origin.imag
+        square = image.transform(
+            (side, side), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
+        )
+        pixels = np.frombuffer(square.tobytes(), np.uint8).reshape(side, side)
+        return pixels if self.tone is None else self.tone.take(pixels)
+
+    def _source(self, step: float) -> Image.Image:
+        """The image to sample from, when samples would be `step` pixels apart in `grey`."""
+        return self.grey if step >= 0.75 else self._detail
+
+    @cached_property
+    def _detail(self) -> Image.Image:
+        return self.decode_detail() if self.decode_detail else self.grey
+
+    def _stored(self, point: complex, image: Image.Image) -> complex:
+        x, y = point.real / self.size[0], point.imag / self.size[1]
+        mirror_x, mirror_y, transpose = self.orientation
+        if transpose:
+            x, y = y, x
+        return complex(
+            (1 - x if mirror_x else x) * image.width, (1 - y if mirror_y else y) * image.height
+        )
+
+
+class Moment(NamedTuple):
+    """A picture's place in its source. A photo has no time."""
+
+    number: int
+    time: float | None
+    picture: Picture

@@ -1,0 +1,164 @@
+"""Video files, as pictures with timestamps."""
+
+import struct
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from typing import Self
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import ColorRange, VideoReformatter
+from PIL import Image
+
+from mien.errors import MienError
+from mien.media.damage import MatroskaGaps, is_truncated
+from mien.media.files import open_file
+from mien.media.picture import Moment, Orientation, Picture, check_size
+
+_OPTIONS = {
+    # Only containers that hold their own media: a playlist would open other files or addresses.
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,gif",
+    "protocol_whitelist": "none",
+    # An AVI is then read by its index, so that a broken frame is noticed and not skipped.
+    "fflags": "+sortdts",
+}
+# Formats whose first plane is the grey picture.
+_PLANAR = {"nv12", "nv21"} | {
+    f"yuv{kind}{layout}p" for kind in ("", "j") for layout in (410, 411, 420, 422, 440, 444)
+}
+_LIMITED_RANGE = ((np.arange(256) - 16) * (255 / 219)).round().clip(0, 255).astype(np.uint8)
+_DAMAGE_REMEDY = "Copy it again, or repair it by converting it with FFmpeg."
+
+
+@contextmanager
+def open_container(path: str) -> Iterator[InputContainer]:
+    # FFmpeg is handed the open file, so that no name is ever taken for an address or a pattern.
+    with open_file(path) as file:
+        try:
+            container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="replace")
+        except (av.FFmpegError, OSError, ValueError) as error:
+            if is_truncated(file):
+                raise MienError(f"The video is truncated. {_DAMAGE_REMEDY}", path) from error
+            raise MienError(
+                "This is not a photo or video that mien reads, or its header is damaged. "
+                "Save it as JPEG, PNG or MP4.",
+                path,
+            ) from error
+        with container:
+            yield container
+
+
+class Video:
+    """An open video. Iterate over it once; damage raises after the frames before it."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        with ExitStack() as stack:
+            self._container = stack.enter_context(open_container(path))
+            cover = av.stream.Disposition.attached_pic
+            streams = [s for s in self._container.streams.video if not s.disposition & cover]
+            if not streams:
+                raise MienError(
+                    "The file has no picture in it. Check that it is the right one.", path
+                )
+            self._stream = streams[0]
+            codec = self._stream.codec_context
+            if codec is None:
+                raise MienError("Its video codec is unknown. Convert it to H.264 in MP4.", path)
+            check_size((codec.width or 1, codec.height or 1), path)
+            self._stream.thread_type = "AUTO"
+            self._close = stack.pop_all().close
+        self._to_grey = VideoReformatter()
+        self.rate = Fraction(self._stream.guessed_rate or 25)
+        self.duration = (self._container.duration or 0) / av.time_base
+        self.start = 0.0  # the first frame's own timestamp, once it has been read
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    def __iter__(self) -> Generator[Moment, None, None]:
+        unit = Fraction(self._stream.time_base or 1)
+        step = max(1, round(1 / self.rate / unit))
+        # An AVI has no presentation times: the nth picture shown belongs to the nth stored.
+        by_storage = self._container.format.name == "avi"
+        index, elapsed, previous, orientation = 0, 0, 0, Orientation()
+        try:
+            for frame in self._decode():
+                stamp = frame.dts if by_storage else frame.pts
+                stamp = previous + step if stamp is None else stamp
+                if index == 0:
+                    self.start = 0.0 if by_storage else float(stamp * unit)
+                    orientation = _orientation(frame)
+                else:
+                    # The clock of a recording that was joined from parts may start again.
+                    elapsed += stamp - previous if stamp > previous else step
+                time = elapsed * unit.numerator / unit.denominator
+                yield Moment(index, time, self._picture(frame, orientation))
+                index, previous = index + 1, stamp
+            if not index:
+                raise _DamageError("holds no frame that can be decoded")
+        except (_DamageError, av.FFmpegError, OSError) as error:
+            cause = error if isinstance(error, _DamageError) else f"is damaged ({error.strerror})"
+            where = f" after {float(elapsed * unit):.2f} s" if index else ""
+            raise MienError(f"The video {cause}{where}. {_DAMAGE_REMEDY}", self.path) from error
+
+    def _decode(self) -> Iterator[av.VideoFrame]:
+        with open_file(self.path) as file:
+            damage = "is truncated" if is_truncated(file) else None
+        gaps = MatroskaGaps(self._stream) if "matroska" in self._container.format.name else None
+        # A transport stream flags good packets at a join, so its decoder is left to judge.
+        heed_flags = self._container.format.name != "mpegts"
+        begun = False
+        for packet in self._container.demux():
+            ours = packet.stream_index == self._stream.index and packet.size > 0
+            if (gaps and gaps.skipped_to(packet)) or (ours and heed_flags and packet.is_corrupt):
+                damage = damage or "is damaged"
+                break
+            # A recording that was cut from a longer one may begin before its first key frame.
+            if ours and (begun := begun or packet.is_keyframe):
+                yield from map(_intact, self._stream.decode(packet))
+        for frame in self._stream.decode(None):
+            # Frames held back for reordering may belong after others that were lost.
+            if not damage or frame.dts is not None:
+                yield _intact(frame)
+        if damage:
+            raise _DamageError(damage)
+
+    def _picture(self, frame: av.VideoFrame, orientation: Orientation) -> Picture:
+        stored = frame.width, frame.height
+        size = round(frame.width * (self._stream.sample_aspect_ratio or 1)), frame.height
+        check_size(size, self.path)
+        name, plane = frame.format.name, frame.planes[0]
+        if name in _PLANAR and plane.line_size > 0:
+            full = name.startswith("yuvj") or frame.color_range == ColorRange.JPEG
+        else:
+            plane, full = self._to_grey.reformat(frame, format="gray").planes[0], True
+        grey = Image.frombuffer(
+            "L", stored, np.frombuffer(plane, np.uint8), "raw", "L", plane.line_size, 1
+        )
+        tone = None if full else _LIMITED_RANGE
+        return Picture(orientation.size(size), grey, frame.to_image, orientation, tone=tone)
+
+
+class _DamageError(Exception):
+    pass
+
+
+def _intact(frame: av.VideoFrame) -> av.VideoFrame:
+    if frame.is_corrupt:
+        raise _DamageError("is damaged")
+    return frame
+
+
+def _orientation(frame: av.VideoFrame) -> Orientation:
+    """From the display matrix, by which stored (x, y) is shown at (ax + cy, bx + dy)."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return Orientation()
+    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+    return Orientation(b < 0, c < 0, True) if abs(b) > abs(a) else Orientation(a < 0, d < 0)

@@ -1,0 +1,1 @@
+"""Results as tables, annotated media and a summary for the terminal."""

@@ -1,0 +1,34 @@
+"""A copy of a photo with its faces drawn on it."""
+
+from typing import BinaryIO
+
+from mien.errors import MienError
+from mien.media.files import suffix_of
+from mien.media.picture import Picture
+from mien.outputs.drawing import draw_faces
+from mien.results import Face
+
+FORMATS = {
+    ".jpg": "JPEG",
+    ".jpeg": "JPEG",
+    ".png": "PNG",
+    ".webp": "WEBP",
+    ".tif": "TIFF",
+    ".tiff": "TIFF",
+    ".bmp": "BMP",
+}
+
+
+def write_photo(
+    file: BinaryIO, path: str, picture: Picture, faces: list[Face], landmarks: bool
+) -> None:
+    """Write it upright, and without the original's metadata, such as where it was taken."""
+    image = picture.colour()
+    image.info = {}
+    draw_faces(image, faces, landmarks)
+    kind = FORMATS[suffix_of(path)]
+    options = {"JPEG": {"quality": 92}, "WEBP": {"quality": 92}, "PNG": {"compress_level": 3}}
+    try:
+        image.save(file, kind, **options.get(kind, {}))
+    except ValueError as error:
+        raise MienError(f"It cannot be saved as {kind} ({error}). Use .png.", path) from error

@@ -1,0 +1,48 @@
+"""Draw faces' boxes, labels and landmarks on a picture."""
+
+from functools import cache
+
+from PIL import Image, ImageDraw, ImageFont
+
+from mien.results import Face
+
+# Okabe and Ito's colours, which colour-blind readers tell apart; all are light under black text.
+COLOURS = {
+    "neutral": "#d9d9d9",
+    "happy": "#f0e442",
+    "sad": "#56b4e9",
+    "surprise": "#e69f00",
+    "fear": "#cc79a7",
+    "disgust": "#009e73",
+    "angry": "#e8702a",
+}
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+def draw_faces(image: Image.Image, faces: list[Face], landmarks: bool) -> None:
+    """Draw on `image`, the picture as displayed. A `?` marks a face whose quality is not ok."""
+    canvas = ImageDraw.Draw(image)
+    for face in faces:
+        colour = COLOURS[face.expression]
+        line = max(1, round(max(face.h / 70, min(image.size) / 400)))
+        box = face.x, face.y, face.x + face.w, face.y + face.h
+        canvas.rectangle(box, outline=colour, width=line)
+        if landmarks:
+            for point in face.landmarks.tolist():
+                canvas.circle(point, max(0.5, face.h / 160), fill="#00ffd0")
+
+        # In a crowd there is room only for the word.
+        label = face.expression
+        if face.w >= 60:
+            label = f"{face.face} {label} {face.confidence:.0%}"
+        label += "" if face.quality == "ok" else " ?"
+        size = max(10, round(max(face.w / 8, min(image.size) / 70)))
+        font, pad = _font(size), size // 5
+        width, height = font.getlength(label) + 2 * pad, size + 2 * pad
+        left, top = max(0, min(face.x, image.width - width)), max(0, face.y - height)
+        canvas.rectangle((left, top, left + width, top + height), fill=colour)
+        canvas.text((left + pad, top + height / 2), label, "black", font, anchor="lm")

@@ -1,0 +1,43 @@
+"""Write a file so that it stands under its name whole, or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+from mien.errors import MienError
+
+
+def check_free(path: str, overwrite: bool) -> None:
+    if os.path.isdir(path):
+        raise MienError("This is a folder. Name a file to write.", path)
+    if os.path.lexists(path) and not overwrite:
+        raise MienError("It exists already. Choose another name, or add --overwrite.", path)
+
+
+@contextmanager
+def whole_file(path: str, overwrite: bool) -> Iterator[BinaryIO]:
+    """A hidden file that takes the name `path` if the block ends well, and is removed if not."""
+    check_free(path, overwrite)
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    partial = os.path.join(folder, f".mien-{secrets.token_hex(6)}.part")
+    try:
+        os.makedirs(folder, exist_ok=True)
+        with open(partial, "xb") as file:
+            with suppress(OSError):  # a private file stays private when it is replaced
+                os.chmod(partial, os.stat(target).st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        check_free(path, overwrite)
+        os.replace(partial, target)
+    except OSError as error:
+        problem = f"It cannot be written: {error.strerror or error}."
+        raise MienError(
+            f"{problem} Check the folder's permissions and free space.", path
+        ) from error
+    finally:
+        with suppress(OSError):
+            os.remove(partial)

@@ -1,0 +1,100 @@
+"""What a person at a terminal is shown in place of the table."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from mien.errors import MienError
+from mien.outputs.drawing import COLOURS
+from mien.outputs.text import harmless
+from mien.results import Frame
+
+MOST_LINES = 40
+
+
+@dataclass
+class _Line:
+    """One face of a photo, or one person of a video."""
+
+    first: float | None
+    last: float | None
+    confidence: float
+    expressions: Counter[str] = field(default_factory=Counter)
+    doubts: Counter[str] = field(default_factory=Counter)
+
+
+class Summary:
+    """Keeps the first faces and the totals, so its memory does not grow with the job."""
+
+    def __init__(self) -> None:
+        self._lines: dict[tuple[str, int | None], _Line | None] = {}
+        self._left_out = False
+        self._counts: Counter[str] = Counter()
+        self._expressions: Counter[str] = Counter()
+
+    def add(self, result: Frame | MienError) -> None:
+        if isinstance(result, MienError):
+            self._counts["error"] += 1
+            return
+        source = result.source or ""
+        self._counts["photo" if result.time is None else "video frame"] += 1
+        if result.faces:
+            self._lines.pop((source, None), None)
+        elif result.index == 0:
+            self._make_room((source, None), None)
+        for face in result.faces:
+            self._expressions[face.expression] += 1
+            line = self._make_room(
+                (source, face.face), _Line(face.time, face.time, face.confidence)
+            )
+            if line:
+                line.last = face.time
+                line.expressions[face.expression] += 1
+                line.doubts.update(face.quality.split(";"))
+
+    def _make_room(self, key: tuple[str, int | None], line: _Line | None) -> _Line | None:
+        if key in self._lines or len(self._lines) < MOST_LINES:
+            return self._lines.setdefault(key, line)
+        self._left_out = True
+        return None
+
+    def show(self, console: Console) -> None:
+        table = Table(box=None, pad_edge=False, header_style="bold")
+        table.add_column("file", overflow="fold")
+        table.add_column("face", justify="right")
+        timed = any(line and line.first is not None for line in self._lines.values())
+        for heading in ("expression", *["seen"] * timed, "quality"):
+            table.add_column(heading)
+        previous = None
+        for (source, number), line in self._lines.items():
+            name, previous = Text("" if source == previous else harmless(source)), source
+            if line is None:
+                table.add_row(name, "", Text("no face", "dim"))
+                continue
+            frames = line.expressions.total()
+            if line.first is None:
+                (expression,) = line.expressions
+                shown, seen = _share(expression, line.confidence), ""
+            else:
+                shown, seen = _shares(line.expressions, 3), f"{line.first:.1f}-{line.last:.1f} s"
+            usual = [doubt for doubt, count in line.doubts.items() if 2 * count >= frames]
+            table.add_row(name, str(number), shown, *[seen] * timed, ", ".join(usual) or "mixed")
+        if self._lines:
+            console.print(table)
+            console.print(Text("... and more\n" if self._left_out else "", "dim"))
+
+        counts = [f"{n:,} {name}{'s' * (n != 1)}" for name, n in self._counts.items()]
+        faces = self._expressions.total()
+        totals = Text(", ".join([*counts, f"{faces:,} face{'s' * (faces != 1)}"]))
+        console.print(totals + ": " + _shares(self._expressions, 7) if faces > 1 else totals)
+
+
+def _share(expression: str, share: float) -> Text:
+    return Text.assemble(("■ ", COLOURS[expression]), f"{expression} {share:.0%}")
+
+
+def _shares(counts: Counter[str], most: int) -> Text:
+    return Text("  ").join(_share(name, n / counts.total()) for name, n in counts.most_common(most))

@@ -1,0 +1,194 @@
+"""The Analyzer, which joins media, faces and expressions."""
+
+import cmath
+import math
+import os
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from numbers import Real
+from typing import TypeAlias
+
+import numpy as np
+from PIL import Image
+
+from mien.errors import MienError
+from mien.faces.finding import Sighting, find_faces, fit_crop
+from mien.faces.geometry import MEASURES, measures
+from mien.faces.quality import quality
+from mien.faces.tracking import Tracker
+from mien.media.photos import Channels, Photo, is_still, read_photo
+from mien.media.picture import Moment
+from mien.methods.expression import CLASSES, probabilities
+from mien.results import Face, Frame
+from mien.threads import run_ahead
+
+Source: TypeAlias = str | os.PathLike[str] | Iterable[Photo]
+SMALLEST_MIN_FACE = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analyzer:
+    """Settings for an analysis. It holds no other state, so threads may share one.
+
+    Args:
+        min_face: leave out faces whose box's longer side is under this many pixels, and look for
+            those above it. By default, faces of about 32 pixels and more are looked for.
+        crops: each picture is already one face.
+        fps: analyse at most this many frames of each second of a video.
+        channels: the order of the colours in arrays; OpenCV's are "bgr".
+    """
+
+    min_face: float | None = None
+    crops: bool = False
+    fps: float | None = None
+    channels: Channels = "rgb"
+
+    def __post_init__(self) -> None:
+        _check_positive("fps", self.fps)
+        _check_positive("min_face", self.min_face)
+        if self.min_face is not None and self.min_face < SMALLEST_MIN_FACE:
+            raise MienError(
+                f"A face under {SMALLEST_MIN_FACE} pixels cannot be read. Raise the minimum."
+            )
+        if self.channels not in ("rgb", "bgr"):
+            raise MienError(f'channels is {self.channels!r}. Use "rgb" or "bgr".')
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return CLASSES
+
+    def analyze(self, image: Photo) -> list[Face]:
+        """The faces, from the left, of a path, a file's bytes, a Pillow image or an array."""
+        source = os.fspath(image) if isinstance(image, str | os.PathLike) else None
+        return self.still(Moment(0, None, read_photo(image, self.channels)), source).faces
+
+    def stream(self, source: Source, *, rate: float | None = None) -> Generator[Frame, None, None]:
+        """The frames of a video file or of any iterable of photos, with ids that follow people.
+
+        Photos are taken from an iterable only as their frames are asked for. `rate` is how many
+        there are a second: it gives them times, and lets faces be tracked between detections.
+        """
+        _check_positive("rate", rate)
+        if isinstance(source, str | os.PathLike):
+            if rate is not None:
+                raise MienError("A file has its own timestamps. Leave out rate.", os.fspath(source))
+            return self._stream_file(os.fspath(source))
+        single = isinstance(source, bytes | bytearray | memoryview | Image.Image) or (
+            isinstance(source, np.ndarray)
+            and (source.ndim < 3 or (source.ndim == 3 and source.shape[2] <= 4))
+        )
+        if single or not isinstance(source, Iterable):
+            raise MienError(
+                "Pass a video's path or an iterable of photos; for one photo, use analyze."
+            )
+        if self.fps and not rate:
+            raise MienError("These photos have no times for fps to choose by. Pass their rate.")
+        moments = (
+            Moment(i, i / rate if rate else None, read_photo(photo, self.channels))
+            for i, photo in enumerate(source)
+        )
+        followed = self._follow(moments)
+        return (self._read(moment, seen, None) for moment, seen in followed if seen is not None)
+
+    def _stream_file(self, path: str) -> Generator[Frame, None, None]:
+        if is_still(path):
+            yield self.still(Moment(0, None, read_photo(path)), path)
+            return
+        from mien.media.video import Video
+
+        with Video(path) as video, closing(self.moving(video, path)) as results:
+            yield from (frame for _, frame in results if frame)
+
+    def still(self, moment: Moment, source: str | None) -> Frame:
+        """Analyse one picture on its own."""
+        picture = moment.picture
+        seen = fit_crop(picture) if self.crops else find_faces(picture, self.min_face)
+        return self._read(moment, seen, source)
+
+    def moving(
+        self, moments: Iterable[Moment], source: str | None
+    ) -> Generator[tuple[Moment, Frame | None], None, None]:
+        """Each moment with its analysis, or with None if `fps` passes over it.
+
+        One thread follows the faces while the caller's reads their expressions.
+        """
+        with closing(run_ahead(self._follow(moments), ahead=4)) as followed:
+            for moment, seen in followed:
+                yield moment, None if seen is None else self._read(moment, seen, source)
+
+    def _follow(
+        self, moments: Iterable[Moment]
+    ) -> Generator[tuple[Moment, list[Sighting] | None], None, None]:
+        tracker, last_slot = Tracker(self.min_face), -1
+        for moment in moments:
+            if self.fps and moment.time is not None:
+                # Containers round times to as little as a millisecond.
+                slot = math.floor((moment.time + 1e-3) * self.fps)
+                if slot <= last_slot:
+                    yield moment, None
+                    continue
+                last_slot = slot
+            yield moment, fit_crop(moment.picture) if self.crops else tracker.update(moment)
+
+    def _read(self, moment: Moment, seen: list[Sighting], source: str | None) -> Frame:
+        size = moment.picture.size
+        time = None if moment.time is None else round(moment.time, 6)
+        faces = []
+        for sighting in seen:
+            fit = sighting.fit
+            chances = probabilities(sighting.aligned[None])[0].round(6).tolist()
+            best = chances.index(max(chances))
+            chances[best] = round(chances[best] + 1 - sum(chances), 6)
+            x, y, width, height = fit.box
+            left, top = max(0, round(x - width / 2)), max(0, round(y - height / 2))
+            distances = measures(fit.points[None])[0].round(4).tolist()
+            faces.append(
+                Face(
+                    source=source,
+                    frame=moment.number,
+                    time=time,
+                    face=sighting.identity,
+                    x=left,
+                    y=top,
+                    w=min(size[0], round(x + width / 2)) - left,
+                    h=min(size[1], round(y + height / 2)) - top,
+                    face_score=round(1 / (1 + math.exp(-sighting.logit)), 4),
+                    expression=CLASSES[best],
+                    confidence=chances[best],
+                    probabilities=dict(zip(CLASSES, chances, strict=True)),
+                    quality=quality(sighting, size),
+                    yaw=round(fit.yaw, 1),
+                    pitch=round(fit.pitch, 1),
+                    roll=round(math.degrees(cmath.phase(fit.level)), 1),
+                    landmarks=fit.points.view(np.float64).reshape(-1, 2).round(2),
+                    **dict(zip(MEASURES, distances, strict=True)),
+                )
+            )
+        return Frame(source, moment.number, time, size, faces)
+
+
+def _check_positive(name: str, value: object) -> None:
+    if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
+        raise MienError(f"{name} is {value!r}. Use a number above zero.")
+
+
+def analyze(
+    image: Photo, *, min_face: float | None = None, crops: bool = False, channels: Channels = "rgb"
+) -> list[Face]:
+    """The faces of a photo, from the left; empty if it has none. See `Analyzer`."""
+    return Analyzer(min_face=min_face, crops=crops, channels=channels).analyze(image)
+
+
+def stream(
+    source: Source,
+    *,
+    rate: float | None = None,
+    min_face: float | None = None,
+    crops: bool = False,
+    fps: float | None = None,
+    channels: Channels = "rgb",
+) -> Generator[Frame, None, None]:
+    """The frames of a video file or of any iterable of photos. See `Analyzer.stream`."""
+    analyzer = Analyzer(min_face=min_face, crops=crops, fps=fps, channels=channels)
+    return analyzer.stream(source, rate=rate)

@@ -1,0 +1,38 @@
+import os
+
+import pytest
+
+from mien import MienError
+from mien.media.files import find_media, open_file
+from tests.making import CAT
+
+
+def found(folder):
+    return [os.path.relpath(path, folder).replace(os.sep, "/") for path in find_media(str(folder))]
+
+
+def test_a_folder_gives_its_media_in_natural_order_and_nothing_else(tmp_path):
+    media = ["a/deep/x.mov", "B/y.HEIC", "img2.JPG", "IMG10.jpg"]
+    others = [".hidden.jpg", ".git/z.png", "__MACOSX/y.jpg", "notes.txt", "code.ts", "P1"]
+    for name in media + others:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("P1 2 2 0 1 1 0")
+    CAT.save(tmp_path / "subject01.happy", "GIF")
+    assert found(tmp_path) == [*media, "subject01.happy"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
+def test_links_are_followed_but_not_in_circles(tmp_path):
+    for name in ("study", "elsewhere"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.jpg").touch()
+    (tmp_path / "study/again").symlink_to(tmp_path / "study")
+    (tmp_path / "study/more").symlink_to(tmp_path / "elsewhere")
+    assert found(tmp_path / "study") == ["a.jpg", "more/a.jpg"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no named pipes among its files")
+def test_a_pipe_is_refused_instead_of_waited_on(tmp_path):
+    os.mkfifo(tmp_path / "pipe.mp4")
+    with pytest.raises(MienError, match="pipe or a device"):
+        open_file(str(tmp_path / "pipe.mp4"))

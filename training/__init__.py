@@ -1,0 +1,1 @@
+"""The scripts that make the bundled networks. See docs/training-the-networks.md."""

@@ -1,0 +1,143 @@
+"""Train the detector on the scenes and write its int8 file.
+
+It proposes faces of 12 to 128 pixels; the landmark network judges each proposal.
+For each cell of 8 x 8 pixels it gives a logit, the offset from the cell to the face's centre in
+units of the face's size, and the logarithms of the width and height in units of 32 pixels.
+"""
+
+import cmath
+import math
+
+import numpy as np
+from torch import Tensor, nn
+from torch.nn import functional
+
+from training import augment
+from training.datasets import read_scenes, scene_pyramids
+from training.layers import Conv, Head
+from training.loop import Batch, parse_options, train
+
+SIDE, STRIDE, BATCH = 128, 8, 48
+SMALLEST, LARGEST = 12, 128
+_ALONG = (np.arange(SIDE // STRIDE) + 0.5) * STRIDE - SIDE / 2
+CELLS = (_ALONG + 1j * _ALONG[:, None]).ravel().astype(np.complex64)
+
+
+class Detector(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.fine = nn.Sequential(Conv(1, 32, 4, size=8, padding=2), Conv(32, 48, 2), Conv(48, 48))
+        self.coarse = nn.Sequential(
+            Conv(48, 96, 2), Conv(96, 96), Conv(96, 96), Conv(96, 48, size=1)
+        )
+        self.merge = Conv(48, 48)
+        self.head = Head(48, 5)
+        self.head.bias.data[0] = -4
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        fine = self.fine(pictures.float() / 255)
+        coarse = functional.interpolate(self.coarse(fine), scale_factor=2.0)
+        return self.head(self.merge(fine + coarse))
+
+
+class Views:
+    """Squares cut from the training scenes, most of them around a face."""
+
+    def __init__(self) -> None:
+        self.scenes = read_scenes()
+        self.pyramids = scene_pyramids(self.scenes)
+        used = [i for i, scene in enumerate(self.scenes) if scene.split == "train"]
+        self.backgrounds = [i for i in used if self.scenes[i].exhaustive]
+        self.backgrounds += [i for i in used if not len(self.scenes[i].sure)]
+        self.faces = [(i, k) for i in used for k in np.flatnonzero(self.scenes[i].sure)]
+        # A crowd brings many faces to each view, and WIDER's faces are the hard ones.
+        weights = [
+            (1 + self.scenes[i].exhaustive) / self.scenes[i].sure.sum() ** 0.5
+            for i, _ in self.faces
+        ]
+        self.shares = np.cumsum(weights) / np.sum(weights)
+
+    def place(self, rng: np.random.Generator) -> tuple[int, complex, complex]:
+        """A scene, the view's centre in it, and the step of one pixel along the view's x axis."""
+        turn = cmath.exp(1j * rng.normal(0, 0.45 if rng.random() < 0.2 else 0.1))
+        if rng.random() < 0.3:
+            index = self.backgrounds[rng.integers(len(self.backgrounds))]
+            height, width = self.pyramids[index][0].shape
+            x, y = rng.uniform(0.15, 0.85, 2)
+            return index, complex(x * width, y * height), 2 ** rng.uniform(-0.7, 2.2) * turn
+        index, k = self.faces[np.searchsorted(self.shares, rng.random())]
+        size = self.scenes[index].sizes[k].imag
+        # Outsize faces teach it that an eye or a mouth is not a face.
+        shown = rng.uniform(130, 320) if rng.random() < 0.05 else 14 * 8.5 ** rng.random() ** 1.4
+        step = max(size / shown, 0.4 + 0.3 * rng.random()) * turn
+        offset = complex(*rng.uniform(-0.4, 0.4, 2)) * SIDE * step
+        return index, self.scenes[index].centres[k] + offset, step
+
+    def view(self, rng: np.random.Generator) -> Batch:
+        index, centre, step = self.place(rng)
+        scene = self.scenes[index]
+        image = augment.cut(self.pyramids[index], centre, step * SIDE, SIDE)
+        image = augment.degrade(image, rng, worst_shrink=1.7)
+        centres, sizes = (scene.centres - centre) / step, scene.sizes / abs(step)
+        swap = math.sin(cmath.phase(step)) ** 2
+        sizes = (1 - swap) * sizes + swap * 1j * sizes.conj()
+        if rng.random() < 0.5:
+            image, centres = image[:, ::-1], -centres.conj()
+        near = np.maximum(abs(centres.real), abs(centres.imag)) < SIDE / 2 + 0.3 * abs(sizes)
+        return image, cell_targets(centres[near], sizes[near], scene.sure[near])
+
+    def draw(self, rng: np.random.Generator) -> Batch:
+        views = [self.view(rng) for _ in range(BATCH)]
+        return tuple(np.stack(part) for part in zip(*views, strict=True))
+
+
+def cell_targets(centres: np.ndarray, sizes: np.ndarray, sure: np.ndarray) -> np.ndarray:
+    """For each cell: its weights as face, as background and as box, then the box's four values."""
+    targets = np.zeros((7, len(CELLS)), np.float32)
+    if not len(centres):
+        targets[1] = 1
+        return targets
+    longest, mean = np.maximum(sizes.real, sizes.imag), np.sqrt(sizes.real * sizes.imag + 1e-3)
+    offsets = centres[:, None] - CELLS
+    distances = np.maximum(abs(offsets.real), abs(offsets.imag))
+    inside = np.maximum(abs(centres.real), abs(centres.imag)) < SIDE / 2
+    wanted = sure & inside & (longest >= SMALLEST) & (longest <= LARGEST)
+    reach = distances / np.maximum(0.33 * mean, 8)[:, None]
+    owner, cells = reach.argmin(0), np.arange(len(CELLS))
+    ring = reach[owner, cells] < 1
+    owned = ring & wanted[owner]
+    core = owned & (distances[owner, cells] <= np.maximum(0.14 * mean, 4.5)[owner])
+    targets[0] = core / np.bincount(owner, core).clip(1)[owner] ** 0.5
+    targets[1] = ~ring
+    targets[2] = owned / np.bincount(owner, owned).clip(1)[owner]
+    offset, size = offsets[owner, cells] / mean[owner], sizes[owner] + (1e-3 + 1e-3j)
+    targets[3:] = offset.real, offset.imag, np.log(size.real / 32), np.log(size.imag / 32)
+    return targets
+
+
+def losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
+    outputs = outputs.flatten(2)
+    logit, (face, background, boxed) = outputs[:, 0], targets[:, :3].unbind(1)
+    p = logit.sigmoid()
+    # Focal loss (Lin et al., 2017).
+    missed = face * (1 - p) ** 1.5 * functional.softplus(-logit)
+    false = background * p**1.5 * functional.softplus(logit)
+    box = boxed * (outputs[:, 1:] - targets[:, 3:]).abs().sum(1)
+    return {
+        "missed": missed.sum() / face.sum(),
+        "false": false.sum() / face.sum(),
+        "box": box.sum() / boxed.sum(),
+    }
+
+
+def main() -> None:
+    options = parse_options(__doc__, steps=50_000, rate=3e-3)
+    network, views = Detector(), Views()
+    train("detector", network, views.draw, losses, options)
+    from training.export import export
+
+    export("detector", network, views.draw, any_size=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""The pieces that all three networks are built from."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class Conv(nn.Module):
+    """Convolution, batch normalisation and ReLU.
+
+    The kernel is held as a matrix, which is what the Muon optimiser takes.
+    """
+
+    def __init__(
+        self, inputs: int, outputs: int, stride: int = 1, size: int = 3, padding: int | None = None
+    ) -> None:
+        super().__init__()
+        fan_in = size * size * inputs
+        self.kernel = nn.Parameter(torch.randn(outputs, fan_in) / fan_in**0.5)
+        self.norm = nn.BatchNorm2d(outputs, momentum=0.03)
+        self.shape = (outputs, size, size, inputs)
+        self.stride, self.padding = stride, size // 2 if padding is None else padding
+
+    def forward(self, x: Tensor) -> Tensor:
+        kernel = self.kernel.view(self.shape).permute(0, 3, 1, 2)
+        return self.norm(functional.conv2d(x, kernel, None, self.stride, self.padding)).relu()
+
+    def folded(self) -> nn.Module:
+        """The same function as one plain convolution and a ReLU, for export."""
+        outputs, size, _, inputs = self.shape
+        plain = nn.Conv2d(inputs, outputs, size, self.stride, self.padding, bias=False)
+        plain.weight.data = self.kernel.data.view(self.shape).permute(0, 3, 1, 2).contiguous()
+        return nn.Sequential(nn.utils.fuse_conv_bn_eval(plain.eval(), self.norm.eval()), nn.ReLU())
+
+
+class Head(nn.Conv2d):
+    """The last, linear layer. It stays in float32: eight bits are too few for coordinates."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 1)
+        self.weight.data *= 0.1
+
+    def forward(self, input: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(input.float())
+
+
+class Standardise(nn.Module):
+    """Give each uint8 crop mean 0 and variance 1, so that exposure and contrast do not matter."""
+
+    def forward(self, crops: Tensor) -> Tensor:
+        x = crops.float()
+        x = x - x.mean((2, 3), keepdim=True)
+        return (x / ((x * x).mean((2, 3), keepdim=True) + 1).sqrt()).clamp(-4, 4)
