@@ -94,7 +94,7 @@ def jaffe() -> None:
 
 def match(found: np.ndarray, labelled: np.ndarray, least: float) -> dict[int, int]:
     """Labelled box -> found box, one to one, the greatest overlaps first."""
-    overlaps, pairs = iou(labelled, found), {}
+    overlaps, pairs = np.array([[iou(a, b) for b in found] for a in labelled], float), {}
     while overlaps.size and overlaps.max() >= least:
         k, n = np.unravel_index(overlaps.argmax(), overlaps.shape)
         pairs[int(k)], overlaps[k], overlaps[:, n] = int(n), 0, 0

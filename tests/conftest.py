@@ -2,12 +2,12 @@ import csv
 import io
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
-from typer.testing import CliRunner
 
-from mien.cli import app
+from mien import cli
 
 pytest.register_assert_rewrite("tests.making")
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -15,12 +15,27 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
-def analyze(tmp_path, monkeypatch):
-    """Run `mien analyze` in a temporary folder; the result's `rows` are the CSV that it printed."""
+def command(tmp_path, monkeypatch, capsys):
+    """Run `mien` in a temporary folder."""
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
-        result = CliRunner().invoke(app, ["analyze", *map(str, arguments)], catch_exceptions=False)
+        try:
+            status = cli.run([*map(str, arguments)])
+        except SystemExit as stop:
+            status = stop.code
+        stdout, stderr = capsys.readouterr()
+        return SimpleNamespace(exit_code=status, stdout=stdout, stderr=stderr)
+
+    return run
+
+
+@pytest.fixture
+def analyze(command):
+    """Run `mien analyze`; the result's `rows` are the CSV that it printed."""
+
+    def run(*arguments):
+        result = command("analyze", *arguments)
         result.rows = list(csv.DictReader(io.StringIO(result.stdout)))
         return result
 

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from training import augment
 from training.datasets import read_scenes, scene_pyramids
+from training.export import export
 from training.layers import Conv, Head
 from training.loop import Batch, parse_options, train
 
@@ -134,8 +135,6 @@ def main() -> None:
     options = parse_options(__doc__, steps=50_000, rate=3e-3)
     network, views = Detector(), Views()
     train("detector", network, views.draw, losses, options)
-    from training.export import export
-
     export("detector", network, views.draw, any_size=True)
 
 

@@ -12,11 +12,12 @@ from torch import Tensor, nn
 from mien.faces.geometry import aligned_square
 from training import augment
 from training.datasets import FER2013_NUMBERS, VOTE_COLUMNS, read_ferplus
+from training.export import export
 from training.labels import Labels
 from training.layers import Conv, Head, Standardise
 from training.loop import Batch, parse_options, train
 
-SIDE, BATCH = 48, 192
+SIDE, BATCH = 48, 128
 USUAL_SQUARE = 24 + 25.5j, 45 + 0j  # for faces that the teacher could not mesh
 # FER2013's label is the word that the picture was found by. It is noisy, but says what a posed
 # face was meant to show, which voters often miss for fear and disgust.
@@ -30,7 +31,6 @@ class Expression(nn.Module):
             Standardise(),
             Conv(1, 32, 2, size=6, padding=2),
             Conv(32, 48),
-            Conv(48, 48),
             nn.MaxPool2d(2),
             Conv(48, 96),
             Conv(96, 96),
@@ -77,7 +77,7 @@ class Views:
             [self.images[index]], centre, axis, SIDE, border, interpolation, stretch
         )
         image = augment.degrade(image, rng, worst_shrink=2)
-        if rng.random() < 0.4:
+        if rng.random() < 0.3:
             augment.occlude(image, rng, largest=0.45)
         return image[:, ::-1] if rng.random() < 0.5 else image
 
@@ -85,7 +85,7 @@ class Views:
         chosen = np.searchsorted(self.shares, rng.random(BATCH))
         images, targets = np.stack([self.view(i, rng) for i in chosen]), self.targets[chosen]
         # Mixup (Zhang et al., 2018). Aligned faces blend into faces.
-        share = rng.uniform(0, 0.5, (BATCH, 1)) * (rng.random((BATCH, 1)) < 0.4)
+        share = rng.uniform(0, 0.5, (BATCH, 1)) * (rng.random((BATCH, 1)) < 0.3)
         faces = images.reshape(BATCH, -1).astype(np.float32)
         contrast = faces.std(1, keepdims=True) + 1
         other = np.roll((faces - faces.mean(1, keepdims=True)) / contrast, 1, 0) * contrast
@@ -103,8 +103,6 @@ def main() -> None:
     options = parse_options(__doc__, steps=12_000, rate=4e-3)
     network, views = Expression(), Views()
     train("expression", network, views.draw, losses, options)
-    from training.export import export
-
     export("expression", network, views.draw, outputs=("logits", "embedding"))
 
 

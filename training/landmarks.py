@@ -21,6 +21,7 @@ from mien.faces.landmarks import GAIN, MARGIN, SIDE, square_around
 from mien.media.picture import Picture
 from training import augment
 from training.datasets import RUNS, Scene, read_ferplus, read_scenes, scene_pyramids
+from training.export import export
 from training.labels import Labels
 from training.layers import Conv, Head, Standardise
 from training.loop import Batch, parse_options, train
@@ -94,7 +95,7 @@ def mine_false_alarms(scenes: list[Scene], pyramids: list[list[np.ndarray]]) -> 
         grey = Image.fromarray(pyramid[0])
         picture = Picture(grey.size, grey, grey.copy)
         for min_face in (16, 24, 32) if scene.exhaustive else (32,):
-            for box, logit in zip(*propose(picture, min_face), strict=True):
+            for logit, box in propose(picture, min_face):
                 centre, axis = square_around(box)
                 # Where the labels are a model's, a confident proposal may be a face that it missed.
                 if near_face(scene, centre, abs(axis) / MARGIN) or not (
@@ -129,7 +130,9 @@ class Views:
                 arrow = keys[1] - keys[0] - 0.5j * (keys[3] + keys[4] - keys[0] - keys[1])
                 face.level = cmath.exp(1j * cmath.phase(arrow))
             faces.append(face)
-            weights.append(min(face.size.imag, 90) ** 1.5)
+            # WIDER's faces that the teacher cannot mesh are the hard ones: turned or half hidden.
+            hard = scene.exhaustive and not labels.trusted[row] and face.size.imag >= 32
+            weights.append(min(face.size.imag, 90) ** 1.5 * (3 if hard else 1))
         self.faces = Pool(faces, weights)
         self.portraits = self._ferplus(faces, usual_angles)
 
@@ -286,8 +289,6 @@ def main() -> None:
     options = parse_options(__doc__, steps=30_000, rate=3e-3)
     network, views = Landmarks(), Views(options.run)
     train("landmarks", network, views.draw, losses, options)
-    from training.export import export
-
     export("landmarks", network, views.draw)
 
 

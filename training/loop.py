@@ -10,8 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from training.datasets import RUNS
+from training.muon import Muon
 
 CHECKPOINTS = Path(__file__).parent / "checkpoints"
+HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 Batch = tuple[np.ndarray, ...]
 
 
@@ -61,7 +63,7 @@ def _descend(
     kernels = [p for p in network.parameters() if p.ndim == 2]
     others = [p for p in network.parameters() if p.ndim != 2]
     optimisers = [
-        torch.optim.Muon(kernels, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+        Muon(kernels),
         torch.optim.AdamW(others, weight_decay=0.01, fused=True),
     ]
     parts: list[nn.Module | torch.optim.Optimizer] = [network, *optimisers]
@@ -77,7 +79,7 @@ def _descend(
         rng = np.random.default_rng([step, *options.run.encode()])
         torch.manual_seed(step)
         images, *targets = map(torch.from_numpy, draw(rng))
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
             outputs = forward(images[:, None])
         terms = losses(outputs, *targets)
         torch.stack(list(terms.values())).sum().backward()
@@ -88,7 +90,7 @@ def _descend(
             optimiser.zero_grad()
 
         recent.append([term.item() for term in terms.values()])
-        if (step + 1) % 250 == 0 or step + 1 == options.steps:
+        if (step + 1) % 100 == 0 or step + 1 == options.steps:
             RUNS.mkdir(exist_ok=True)
             torch.save([step + 1, *(p.state_dict() for p in parts)], saved.with_suffix(".part"))
             saved.with_suffix(".part").replace(saved)

@@ -1,4 +1,4 @@
-"""The one exception that mien raises for bad input."""
+"""What mien raises for bad input."""
 
 
 class MienError(Exception):
@@ -10,3 +10,7 @@ class MienError(Exception):
 
     def __str__(self) -> str:
         return f"{self.source}: {self.problem}" if self.source else self.problem
+
+
+class UsageError(MienError):
+    """The fault is in what was asked for, not in an input's content."""

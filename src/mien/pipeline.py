@@ -3,7 +3,7 @@
 import cmath
 import math
 import os
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from numbers import Real
@@ -12,10 +12,12 @@ from typing import TypeAlias
 import numpy as np
 from PIL import Image
 
-from mien.errors import MienError
+from mien.errors import UsageError
+from mien.faces.detector import Proposal, propose
 from mien.faces.finding import Sighting, find_faces, fit_crop
 from mien.faces.geometry import MEASURES, measures
 from mien.faces.quality import quality
+from mien.faces.schedule import Schedule, Work
 from mien.faces.tracking import Tracker
 from mien.media.photos import Channels, Photo, is_still, read_photo
 from mien.media.picture import Moment
@@ -24,6 +26,7 @@ from mien.results import Face, Frame
 from mien.threads import run_ahead
 
 Source: TypeAlias = str | os.PathLike[str] | Iterable[Photo]
+_Scanned: TypeAlias = tuple[Moment, Work, list[Proposal] | None]
 SMALLEST_MIN_FACE = 12
 
 
@@ -48,11 +51,11 @@ class Analyzer:
         _check_positive("fps", self.fps)
         _check_positive("min_face", self.min_face)
         if self.min_face is not None and self.min_face < SMALLEST_MIN_FACE:
-            raise MienError(
+            raise UsageError(
                 f"A face under {SMALLEST_MIN_FACE} pixels cannot be read. Raise the minimum."
             )
         if self.channels not in ("rgb", "bgr"):
-            raise MienError(f'channels is {self.channels!r}. Use "rgb" or "bgr".')
+            raise UsageError(f'channels is {self.channels!r}. Use "rgb" or "bgr".')
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -72,24 +75,25 @@ class Analyzer:
         _check_positive("rate", rate)
         if isinstance(source, str | os.PathLike):
             if rate is not None:
-                raise MienError("A file has its own timestamps. Leave out rate.", os.fspath(source))
+                raise UsageError(
+                    "A file has its own timestamps. Leave out rate.", os.fspath(source)
+                )
             return self._stream_file(os.fspath(source))
         single = isinstance(source, bytes | bytearray | memoryview | Image.Image) or (
             isinstance(source, np.ndarray)
             and (source.ndim < 3 or (source.ndim == 3 and source.shape[2] <= 4))
         )
         if single or not isinstance(source, Iterable):
-            raise MienError(
+            raise UsageError(
                 "Pass a video's path or an iterable of photos; for one photo, use analyze."
             )
         if self.fps and not rate:
-            raise MienError("These photos have no times for fps to choose by. Pass their rate.")
+            raise UsageError("These photos have no times for fps to choose by. Pass their rate.")
         moments = (
             Moment(i, i / rate if rate else None, read_photo(photo, self.channels))
             for i, photo in enumerate(source)
         )
-        followed = self._follow(moments)
-        return (self._read(moment, seen, None) for moment, seen in followed if seen is not None)
+        return (frame for _, frame in self._follow(self._scan(moments), None) if frame)
 
     def _stream_file(self, path: str) -> Generator[Frame, None, None]:
         if is_still(path):
@@ -111,25 +115,29 @@ class Analyzer:
     ) -> Generator[tuple[Moment, Frame | None], None, None]:
         """Each moment with its analysis, or with None if `fps` passes over it.
 
-        One thread follows the faces while the caller's reads their expressions.
+        Another thread decodes and scans the frames while the caller's follows and reads the faces.
         """
-        with closing(run_ahead(self._follow(moments), ahead=4)) as followed:
-            for moment, seen in followed:
-                yield moment, None if seen is None else self._read(moment, seen, source)
+        with closing(run_ahead(self._scan(moments), ahead=6)) as scanned:
+            yield from self._follow(scanned, source)
+
+    def _scan(self, moments: Iterable[Moment]) -> Generator[_Scanned, None, None]:
+        schedule = Schedule(self.fps)
+        for moment in moments:
+            work = schedule.work_at(moment.time)
+            scan = work is Work.SCAN and not self.crops
+            yield moment, work, propose(moment.picture, self.min_face) if scan else None
 
     def _follow(
-        self, moments: Iterable[Moment]
-    ) -> Generator[tuple[Moment, list[Sighting] | None], None, None]:
-        tracker, last_slot = Tracker(self.min_face), -1
-        for moment in moments:
-            if self.fps and moment.time is not None:
-                # Containers round times to as little as a millisecond.
-                slot = math.floor((moment.time + 1e-3) * self.fps)
-                if slot <= last_slot:
-                    yield moment, None
-                    continue
-                last_slot = slot
-            yield moment, fit_crop(moment.picture) if self.crops else tracker.update(moment)
+        self, scanned: Iterable[_Scanned], source: str | None
+    ) -> Iterator[tuple[Moment, Frame | None]]:
+        tracker = Tracker(self.min_face)
+        for moment, work, proposals in scanned:
+            if work is Work.SKIP:
+                yield moment, None
+            elif self.crops:
+                yield moment, self.still(moment, source)
+            else:
+                yield moment, self._read(moment, tracker.update(moment, proposals), source)
 
     def _read(self, moment: Moment, seen: list[Sighting], source: str | None) -> Frame:
         size = moment.picture.size
@@ -170,7 +178,7 @@ class Analyzer:
 
 def _check_positive(name: str, value: object) -> None:
     if value is not None and not (isinstance(value, Real) and 0 < float(value) < math.inf):
-        raise MienError(f"{name} is {value!r}. Use a number above zero.")
+        raise UsageError(f"{name} is {value!r}. Use a number above zero.")
 
 
 def analyze(

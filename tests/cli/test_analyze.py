@@ -40,7 +40,7 @@ def test_finding_no_face_is_a_success(analyze):
 
 
 def test_a_file_named_twice_is_analysed_once(analyze):
-    assert len(analyze(PHOTO, EXAMPLES).rows) == 3
+    assert len(analyze(PHOTO, "--landmarks", EXAMPLES).rows) == 3
 
 
 @pytest.mark.parametrize("option", [("-o", "t.csv"), ("--annotate", "a.png")])
@@ -58,6 +58,7 @@ def test_a_file_is_replaced_only_with_overwrite(option, analyze):
     "arguments",
     [
         [],
+        [PHOTO, "--unknown"],
         [PHOTO, "-o", "t.xlsx"],
         [PHOTO, "--fps", "0"],
         [PHOTO, "--min-face", "-4"],

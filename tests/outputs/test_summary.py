@@ -1,6 +1,7 @@
 import io
-
-from rich.console import Console
+import os
+from contextlib import redirect_stdout
+from unittest.mock import patch
 
 import mien
 from mien.outputs.summary import Summary
@@ -11,7 +12,8 @@ def shown(results):
     summary, text = Summary(), io.StringIO()
     for result in results:
         summary.add(result)
-    summary.show(Console(file=text, width=200))
+    with redirect_stdout(text), patch.dict(os.environ, COLUMNS="200"):
+        summary.show()
     return text.getvalue()
 
 

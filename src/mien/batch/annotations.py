@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 
 from mien.batch.inputs import Input
-from mien.errors import MienError
+from mien.errors import MienError, UsageError
 from mien.media.files import PHOTO_SUFFIXES, VIDEO_SUFFIXES, suffix_of
 from mien.media.photos import is_still
 from mien.outputs import annotated_photo, annotated_video
@@ -26,15 +26,15 @@ def plan_annotations(
     Every reason to refuse is found now, before any work is done.
     """
     if not target:
-        raise MienError("--annotate is empty. Give it a folder, or a photo's or video's name.")
+        raise UsageError("--annotate is empty. Give it a folder, or a photo's or video's name.")
     files = [item for item in inputs if isinstance(item, str)]
     as_file = suffix_of(target) in PHOTO_SUFFIXES | VIDEO_SUFFIXES and not os.path.isdir(target)
     if as_file and len(files) > 1:
-        raise MienError(
+        raise UsageError(
             "This names one file, for several inputs. Give --annotate a folder.", target
         )
     if not as_file and os.path.isfile(target):
-        raise MienError(
+        raise UsageError(
             "This is a file. Give --annotate a folder, or a photo's or video's name.", target
         )
 
@@ -56,9 +56,9 @@ def plan_annotations(
                 copy += suffixes[0]
         elif suffix_of(copy) not in suffixes:
             kind = "photo" if still else "video"
-            raise MienError(f"An annotated {kind}'s name must end in {', '.join(suffixes)}.", copy)
+            raise UsageError(f"An annotated {kind}'s name must end in {', '.join(suffixes)}.", copy)
         if os.path.exists(copy) and _identity(copy) in originals:
-            raise MienError("This is one of the inputs. Give --annotate another place.", copy)
+            raise UsageError("This is one of the inputs. Give --annotate another place.", copy)
         check_free(copy, overwrite)
         targets[file] = copy
         taken.add(copy.casefold())

@@ -1,54 +1,67 @@
-"""The `mien` command. Each command imports what it needs only when it runs."""
+"""The `mien` command. Each command imports what it needs only when it runs.
 
+It is built on argparse, since loading Typer takes over a third of the time of analysing a photo.
+"""
+
+import argparse
 import os
 import signal
 import sys
 import warnings
-from typing import Annotated
-
-import typer
 
 import mien
-from mien.cli.analyze import analyze
+from mien.cli import analyze
 from mien.cli.messages import complain
+from mien.errors import MienError, UsageError
 
-app = typer.Typer(
-    help="Facial expressions in photos and videos: offline, on a plain CPU.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(analyze)
+COMMANDS = {"analyze": analyze}
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"mien {mien.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    pass
+def run(arguments: list[str]) -> int:
+    """Carry out a command line, and return its exit status."""
+    parser = argparse.ArgumentParser(
+        "mien", description="Facial expressions in photos and videos: offline, on a plain CPU."
+    )
+    parser.add_argument("--version", action="version", version=f"mien {mien.__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, module in COMMANDS.items():
+        about = module.__doc__ or ""
+        module.add_options(
+            commands.add_parser(
+                name, help=about.partition("\n")[0], description=about, allow_abbrev=False
+            )
+        )
+    options, rest = parser.parse_known_args(arguments)
+    if rest and hasattr(options, "paths") and not any(word.startswith("-") for word in rest):
+        options.paths += rest  # inputs that follow an option
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    try:
+        return COMMANDS[options.command].run(options)
+    except MienError as error:
+        complain(error)
+        return 2 if isinstance(error, UsageError) else 1
 
 
 def main() -> None:
-    # mien does no large linear algebra, and OpenBLAS's idle threads would spin on its cores.
+    # OpenBLAS's idle threads would spin on the cores that mien's own threads need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Pillow warns of odd metadata and of pictures that are within mien's own limit.
     warnings.filterwarnings("ignore", module="PIL")
     # So that unfinished files are removed, as on Ctrl-C.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(prog_name="mien")
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    except BrokenPipeError:
+        # The reader has left. Python's last flush of standard output would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
     except Exception as error:
         if os.environ.get("MIEN_DEBUG"):
             raise
-        complain(f"unexpected fault: {error!r}. Set MIEN_DEBUG=1 for the details, and report it.")
-        sys.exit(1)
+        complain(f"it stopped on {error!r}. Set MIEN_DEBUG=1 to see where.")
+        status = 1
+    sys.exit(status)

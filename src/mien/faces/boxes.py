@@ -1,39 +1,34 @@
-"""Boxes as rows of centre x, centre y, width and height."""
+"""Boxes as centre x, centre y, width and height."""
 
-import numpy as np
-from numpy.typing import NDArray
-
-Boxes = NDArray[np.float64]
+Box = tuple[float, float, float, float]
 
 
-def _shared_area(a: Boxes, b: Boxes) -> NDArray[np.float64]:
-    a = a[:, None]
-    low = np.maximum(a[..., :2] - a[..., 2:] / 2, b[:, :2] - b[:, 2:] / 2)
-    high = np.minimum(a[..., :2] + a[..., 2:] / 2, b[:, :2] + b[:, 2:] / 2)
-    sides = np.maximum(high - low, 0)
-    return sides[..., 0] * sides[..., 1]
+def shared_area(a: Box, b: Box) -> float:
+    width = min((a[2] + b[2]) / 2 - abs(a[0] - b[0]), a[2], b[2])
+    if width <= 0:
+        return 0
+    return width * max(0, min((a[3] + b[3]) / 2 - abs(a[1] - b[1]), a[3], b[3]))
 
 
-def iou(a: Boxes, b: Boxes) -> NDArray[np.float64]:
-    """Intersection over union of each box of `a` (rows) with each of `b` (columns)."""
-    shared = _shared_area(a, b)
-    return shared / ((a[:, 2] * a[:, 3])[:, None] + b[:, 2] * b[:, 3] - shared)
+def iou(a: Box, b: Box) -> float:
+    """Intersection over union."""
+    shared = shared_area(a, b)
+    return shared and shared / (a[2] * a[3] + b[2] * b[3] - shared)
 
 
-def same_face(a: Boxes, b: Boxes) -> NDArray[np.bool_]:
-    """Whether each box of `a` (rows) overlaps each of `b` too much to be another face."""
-    area_a, area_b = (a[:, 2] * a[:, 3])[:, None], b[:, 2] * b[:, 3]
-    shared = _shared_area(a, b)
-    nested = (shared > 0.7 * np.minimum(area_a, area_b)) & (
-        shared > 0.1 * np.maximum(area_a, area_b)
-    )
-    return nested | (shared > 0.35 * (area_a + area_b - shared))
+def same_face(a: Box, b: Box) -> bool:
+    """Whether the boxes overlap too much to be two faces."""
+    shared = shared_area(a, b)
+    if not shared:
+        return False
+    smaller, larger = sorted((a[2] * a[3], b[2] * b[3]))
+    return iou(a, b) > 0.35 or shared > max(0.7 * smaller, 0.1 * larger)
 
 
-def distinct(boxes: Boxes, scores: NDArray[np.float64]) -> list[int]:
+def distinct(boxes: list[Box], scores: list[float]) -> list[int]:
     """The index of the best box of each face, best first (non-maximum suppression)."""
-    waiting, kept = np.argsort(-scores, kind="stable"), []
-    while len(waiting) > 1:
-        kept.append(int(waiting[0]))
-        waiting = waiting[1:][~same_face(boxes[waiting[:1]], boxes[waiting[1:]])[0]]
-    return kept + waiting.tolist()
+    kept: list[int] = []
+    for i in sorted(range(len(boxes)), key=lambda i: -scores[i]):
+        if not any(same_face(boxes[i], boxes[k]) for k in kept):
+            kept.append(i)
+    return kept

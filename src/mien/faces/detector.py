@@ -1,57 +1,65 @@
 """Propose places that may hold a face. The landmark network has the last word on each."""
 
-import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from mien.faces.boxes import Boxes, distinct
-from mien.media.picture import Picture
+import numpy as np
+
+from mien.faces.boxes import Box
+from mien.media.picture import Picture, Pixels
 from mien.networks import bundled
 
 SMALLEST = 16  # the network is reliable on faces of 16 to about 120 of its own pixels
+USUAL_MIN_FACE = 32
 LEVEL_STEP = 3
 STRIDE = 8
 PROPOSAL_LOGIT = -1.5
 
 
-def propose(picture: Picture, min_face: float) -> tuple[Boxes, NDArray[np.float64]]:
-    """Boxes and logits of likely faces of about `min_face` pixels and more, best first."""
+class Proposal(NamedTuple):
+    logit: float
+    box: Box
+
+
+def propose(picture: Picture, min_face: float | None) -> list[Proposal]:
+    """Likely faces of about `min_face` pixels and more, best first; one face may have several.
+
+    With no `min_face`, it looks for those of USUAL_MIN_FACE pixels, or smaller in a thumbnail.
+    """
     width, height = picture.size
-    scale = SMALLEST / min_face
+    scale = SMALLEST / (min_face or min(max(min(width, height) / 8, SMALLEST), USUAL_MIN_FACE))
     level = picture.scaled((max(1, round(width * scale)), max(1, round(height * scale))))
-    levels = [level]
+    across, down = width / level.width, height / level.height
+    levels = [np.asarray(level)]
     while min(level.size) >= LEVEL_STEP * 24:
         level = level.reduce(LEVEL_STEP)
-        levels.append(level)
+        levels.append(np.asarray(level))
 
     # A dark picture would use only a few of the int8 network's levels.
-    brightest = int(np.asarray(levels[min(1, len(levels) - 1)]).max())
-    gain = 200 // max(brightest, 25)
-    found = np.concatenate(
-        [
-            _scan(level, gain) * [LEVEL_STEP**i, LEVEL_STEP**i, LEVEL_STEP**i, LEVEL_STEP**i, 1]
-            for i, level in enumerate(levels)
-        ]
-    )
-    boxes = found[:, :4] * ([width / levels[0].width, height / levels[0].height] * 2)
-    best = distinct(boxes, found[:, 4])
-    return boxes[best], found[best, 4]
+    gain = 200 // max(int(levels[:2][-1].max()), 25)
+    proposals: list[Proposal] = []
+    for pixels in levels:
+        if gain > 1:
+            pixels = np.minimum(pixels, 255 // gain) * gain
+        proposals += _scan(pixels, across, down)
+        across, down = across * LEVEL_STEP, down * LEVEL_STEP
+    return sorted(proposals, reverse=True)
 
 
-def _scan(level: Image.Image, gain: int) -> NDArray[np.float64]:
-    """Rows of box and logit, in the level's pixels, for each cell that beats its neighbours."""
-    if gain > 1:
-        level = level.point(lambda value: min(255, value * gain))
-    padded = np.zeros((1, -(-level.height // 16) * 16, -(-level.width // 16) * 16), np.uint8)
-    padded[0, : level.height, : level.width] = np.asarray(level)
+def _scan(pixels: Pixels, across: float, down: float) -> Iterator[Proposal]:
+    """A proposal for each cell that beats its neighbours. A pixel is `across` by `down` in size."""
+    rows, columns = pixels.shape
+    padded = np.zeros((1, -(-rows // 16) * 16, -(-columns // 16) * 16), np.uint8)
+    padded[0, :rows, :columns] = pixels
     cells = bundled("detector")(padded)[0]
-    logits = cells[0]
-    found = []
-    for row, column in np.argwhere(logits > PROPOSAL_LOGIT).tolist():
-        logit, dx, dy, log_width, log_height = cells[:, row, column].tolist()
-        if logit >= logits[max(0, row - 1) : row + 2, max(0, column - 1) : column + 2].max():
-            width, height = 32 * np.exp(log_width), 32 * np.exp(log_height)
-            size = (width * height) ** 0.5
+    likely = np.nonzero(cells[0] > PROPOSAL_LOGIT)
+    places = zip(likely[0].tolist(), likely[1].tolist(), strict=True)
+    found = dict(zip(places, cells[:, *likely].T.tolist(), strict=True))
+    for (row, column), (logit, dx, dy, log_width, log_height) in found.items():
+        around = (found.get((row + i, column + j)) for i in (-1, 0, 1) for j in (-1, 0, 1))
+        if all(logit >= other[0] for other in around if other):
+            width, height = 32 * math.exp(log_width), 32 * math.exp(log_height)
+            size = math.sqrt(width * height)
             x, y = (column + 0.5) * STRIDE + dx * size, (row + 0.5) * STRIDE + dy * size
-            found.append((x, y, width, height, logit))
-    return np.array(found).reshape(-1, 5)
+            yield Proposal(logit, (x * across, y * down, width * across, height * down))

@@ -4,20 +4,19 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
-from mien.faces.boxes import distinct, same_face
-from mien.faces.detector import propose
+from mien.faces.boxes import Box, distinct, same_face
+from mien.faces.detector import Proposal, propose
 from mien.faces.geometry import aligned_square
 from mien.faces.landmarks import Fit, settle, square_around
 from mien.media.picture import Picture, Pixels
 
 ALIGNED_SIDE = 48
-USUAL_MIN_FACE = 32
 # Thresholds on the landmark network's logit.
 HOPELESS = -3.0
-FOUND = 1.0  # for a new face, with the detector's logit counted in
-DETECTOR_WEIGHT = 1.5
+FOUND = 2.0  # for a new face, with the detector's logit counted in
+DETECTOR_WEIGHT = 2.0
+SECOND_CHANCE = 4.0  # what a better placed pass may add to the first one's logit
+USUAL_PLACES = 400  # a 1024 x 768 photo's area over that of a 40 x 50 face
 CROP_IS_FACE = -3.0  # the user says that it is a face, so only a clear non-face is refused
 
 
@@ -36,32 +35,37 @@ class Sighting:
         return cls(fit, logit, picture.cut(centres.item(), axes.item(), ALIGNED_SIDE))
 
 
-def find_faces(
-    picture: Picture, min_face: float | None, known: tuple[Fit, ...] = ()
-) -> list[Sighting]:
-    """The faces other than the `known`, numbered from the left.
-
-    With no `min_face`, it looks for those of USUAL_MIN_FACE pixels, or smaller in a thumbnail,
-    and keeps any smaller that it happens on.
-    """
-    boxes, logits = propose(
-        picture, min_face or min(max(min(picture.size) / 8, 16), USUAL_MIN_FACE)
-    )
-    taken = np.array([fit.box for fit in known]).reshape(-1, 4)
-    fresh = ~same_face(boxes, taken).any(1) if known else slice(None)
-    fits, scores = list(known), [math.inf] * len(known)
-    for box, logit in zip(boxes[fresh].tolist(), logits[fresh].tolist(), strict=True):
-        fit = settle(picture, *square_around(box), HOPELESS)
-        score = fit.logit + DETECTOR_WEIGHT * logit
-        if score >= FOUND and fit.logit > HOPELESS and is_wanted(fit, picture, min_face):
-            fits.append(fit)
-            scores.append(score)
-    best = distinct(np.array([fit.box for fit in fits]), np.array(scores))
-    found = [Sighting.of(picture, fits[i], scores[i]) for i in best if i >= len(known)]
+def find_faces(picture: Picture, min_face: float | None) -> list[Sighting]:
+    """The picture's faces, numbered from the left."""
+    found = confirm(picture, propose(picture, min_face), min_face, [])
     found.sort(key=lambda sighting: sighting.fit.box[0] - sighting.fit.box[2] / 2)
     for number, sighting in enumerate(found):
         sighting.identity = number
     return found
+
+
+def confirm(
+    picture: Picture, proposals: list[Proposal], min_face: float | None, known: list[Fit]
+) -> list[Sighting]:
+    """The proposals that are faces, other than the `known`."""
+    fits, scores = known.copy(), [math.inf] * len(known)
+    for logit, box in proposals:
+        if any(same_face(box, fit.box) for fit in fits):
+            continue
+        prior = DETECTOR_WEIGHT * logit - _haystack(picture, box)
+        fit = settle(picture, *square_around(box), max(HOPELESS, FOUND - prior - SECOND_CHANCE))
+        score = fit.logit + prior
+        if score >= FOUND and fit.logit > HOPELESS and is_wanted(fit, picture, min_face):
+            fits.append(fit)
+            scores.append(score)
+    best = distinct([fit.box for fit in fits], scores)
+    return [Sighting.of(picture, fits[i], scores[i]) for i in best if i >= len(known)]
+
+
+def _haystack(picture: Picture, box: Box) -> float:
+    """The extra logit asked of a speck in a huge picture, which has more places to be fooled in."""
+    places = picture.size[0] * picture.size[1] / (box[2] * box[3])
+    return max(0, math.log(places / USUAL_PLACES))
 
 
 def is_wanted(fit: Fit, picture: Picture, min_face: float | None) -> bool:

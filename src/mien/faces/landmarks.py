@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mien.faces.boxes import Box
 from mien.faces.geometry import POINT_COUNT, Points, level_direction
-from mien.media.picture import Picture, Pixels
+from mien.media.picture import Picture
 from mien.networks import bundled
 
 SIDE = 64
@@ -23,19 +24,18 @@ class Fit:
     """One face, or with a low `logit` what would be one, in the picture's pixels."""
 
     logit: float  # the log odds that it is a face
-    box: tuple[float, float, float, float]  # centre x, centre y, width, height
+    box: Box
     level: complex  # the unit vector along the face's own x axis
     yaw: float
     pitch: float
     points: Points
-    crop: Pixels  # what the network was shown
 
     @property
     def square(self) -> tuple[complex, complex]:
         return square_around(self.box, self.level)
 
 
-def square_around(box: tuple[float, ...], level: complex = 1) -> tuple[complex, complex]:
+def square_around(box: Box, level: complex = 1) -> tuple[complex, complex]:
     """The centre and axis of the crop in which the network sees this box's face best."""
     x, y, width, height = box
     return complex(x, y), MARGIN * math.sqrt(width * height) * level
@@ -49,8 +49,8 @@ def fit(picture: Picture, centre: complex, axis: complex) -> Fit:
     points = centre + axis / GAIN * values[POINTS].view(np.complex128)
     middle, unit = centre + axis / GAIN * complex(dx, dy), abs(axis) / MARGIN
     box = middle.real, middle.imag, unit * math.exp(log_width), unit * math.exp(log_height)
-    level = complex(level_direction(points[None])[0])
-    return Fit(logit, box, level, math.degrees(yaw), math.degrees(pitch), points, crop)
+    level = level_direction(points[None]).item()
+    return Fit(logit, box, level, math.degrees(yaw), math.degrees(pitch), points)
 
 
 def settle(picture: Picture, centre: complex, axis: complex, hopeless: float) -> Fit:

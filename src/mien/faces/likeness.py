@@ -26,7 +26,7 @@ def face_look(aligned: Pixels) -> Look:
 
 
 def scene_look(picture: Picture) -> Look:
-    sample = picture.grey.resize((96, 96), Image.Resampling.NEAREST).reduce(4)
+    sample = picture.grey.resize((48, 48), Image.Resampling.NEAREST).reduce(2)
     return _blocks(np.asarray(sample, np.float32), 3)
 
 

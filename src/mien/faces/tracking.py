@@ -1,21 +1,18 @@
 """Follow faces through a video, and keep each person's id.
 
-The landmark network carries each face from frame to frame, and says when it is gone. The detector
-runs a few times a second, by the frames' timestamps, to find newcomers.
+The landmark network carries each face from frame to frame, and says when it is gone.
 """
 
 import math
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from mien.faces.boxes import distinct
-from mien.faces.finding import HOPELESS, Sighting, find_faces, is_wanted
+from mien.faces.detector import Proposal, propose
+from mien.faces.finding import HOPELESS, Sighting, confirm, is_wanted
 from mien.faces.landmarks import settle
 from mien.faces.likeness import Look, face_look, likeness, scene_look
 from mien.media.picture import Moment, Picture
 
-DETECTION_INTERVAL = 0.2  # seconds, at most, that a newcomer waits
 MEMORY = 3.0  # seconds for which a hidden face keeps its id
 ASSUMED_RATE = 30  # frames a second, for the memory of frames that have no times
 STILL_THERE = 1.0  # the logit that a followed face must keep
@@ -65,10 +62,9 @@ class Tracker:
     people: int = 0
     size: tuple[int, int] | None = None
     last_time: float = -math.inf
-    last_detection: float = -math.inf
 
-    def update(self, moment: Moment) -> list[Sighting]:
-        """The faces of the next frame, in the order of their ids."""
+    def update(self, moment: Moment, proposals: list[Proposal] | None) -> list[Sighting]:
+        """The faces of the next frame, in the order of their ids; `proposals` if it was scanned."""
         picture = moment.picture
         time = moment.number / ASSUMED_RATE if moment.time is None else moment.time
         self._rescale(picture.size)
@@ -77,12 +73,11 @@ class Tracker:
             t for t in self.tracks if time - t.last_seen <= MEMORY or t.last_seen == self.last_time
         ]
 
-        # Detect now if waiting for another frame would overrun the interval.
-        due = 2 * time - self.last_time - self.last_detection > DETECTION_INTERVAL + 2e-3
         seen = self._carry(visible, picture)
-        if due or len(seen) < len(visible) or moment.time is None:
-            seen += find_faces(picture, self.min_face, tuple(s.fit for s in seen))
-            self.last_detection = time
+        if proposals is None and len(seen) < len(visible):
+            proposals = propose(picture, self.min_face)  # it may only have jumped
+        if proposals:
+            seen += confirm(picture, proposals, self.min_face, [s.fit for s in seen])
         self.last_time = time
         if seen:
             self._identify(seen, scene_look(picture), time)
@@ -99,7 +94,7 @@ class Tracker:
     def _carry(self, tracks: list[Track], picture: Picture) -> list[Sighting]:
         fits = [settle(picture, track.centre, track.axis, HOPELESS) for track in tracks]
         fits = [f for f in fits if f.logit >= STILL_THERE and is_wanted(f, picture, self.min_face)]
-        best = distinct(np.array([f.box for f in fits]), np.array([f.logit for f in fits]))
+        best = distinct([f.box for f in fits], [f.logit for f in fits])
         return [Sighting.of(picture, fits[i], fits[i].logit) for i in best]
 
     def _identify(self, seen: list[Sighting], scene: Look, time: float) -> None:

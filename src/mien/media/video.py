@@ -16,6 +16,7 @@ from mien.errors import MienError
 from mien.media.damage import MatroskaGaps, is_truncated
 from mien.media.files import open_file
 from mien.media.picture import Moment, Orientation, Picture, check_size
+from mien.threads import core_count
 
 _OPTIONS = {
     # Only containers that hold their own media: a playlist would open other files or addresses.
@@ -68,7 +69,9 @@ class Video:
             if codec is None:
                 raise MienError("Its video codec is unknown. Convert it to H.264 in MP4.", path)
             check_size((codec.width or 1, codec.height or 1), path)
-            self._stream.thread_type = "AUTO"
+            # On two cores, more threads only get in the way of a small picture's analysis.
+            crowded = core_count() <= 2 and codec.width * codec.height < 500_000
+            self._stream.thread_type = "NONE" if crowded else "AUTO"
             self._close = stack.pop_all().close
         self._to_grey = VideoReformatter()
         self.rate = Fraction(self._stream.guessed_rate or 25)

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from mien.errors import MienError
+from mien.errors import MienError, UsageError
 
 
 def check_free(path: str, overwrite: bool) -> None:
     if os.path.isdir(path):
-        raise MienError("This is a folder. Name a file to write.", path)
+        raise UsageError("This is a folder. Name a file to write.", path)
     if os.path.lexists(path) and not overwrite:
-        raise MienError("It exists already. Choose another name, or add --overwrite.", path)
+        raise UsageError("It exists already. Choose another name, or add --overwrite.", path)
 
 
 @contextmanager

@@ -61,7 +61,8 @@ class Summary:
         self._left_out = True
         return None
 
-    def show(self, console: Console) -> None:
+    def show(self) -> None:
+        console = Console()
         table = Table(box=None, pad_edge=False, header_style="bold")
         table.add_column("file", overflow="fold")
         table.add_column("face", justify="right")

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from itertools import islice
 from typing import Any, BinaryIO
 
-from mien.errors import MienError
+from mien.errors import MienError, UsageError
 from mien.media.files import suffix_of
 from mien.outputs.text import printable
 from mien.results import Frame
@@ -68,7 +68,7 @@ def writer_for(path: str) -> Writer:
     writers = {".csv": write_csv, ".jsonl": write_jsonl, ".parquet": write_parquet}
     suffix = suffix_of(path)
     if suffix not in writers:
-        raise MienError("A table's name must end in .csv, .jsonl or .parquet.", path)
+        raise UsageError("A table's name must end in .csv, .jsonl or .parquet.", path)
     if suffix == ".parquet" and not find_spec("pyarrow"):
-        raise MienError("Parquet needs PyArrow. Run `pip install pyarrow`, or write .csv.", path)
+        raise UsageError("Parquet needs PyArrow. Run `pip install pyarrow`, or write .csv.", path)
     return writers[suffix]
