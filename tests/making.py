@@ -5,7 +5,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageEnhance
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -69,6 +69,35 @@ def write_video(
 def walk(count=25):
     """The astronaut, moving two pixels to the right in each frame."""
     return [scene(astronaut=(20 + 2 * i, 50)) for i in range(count)]
+
+
+def pose(name, seed):
+    """A made-up class of picture, in a random place, size and light."""
+    rng = np.random.default_rng([seed, *name.encode()])
+    head = (HEADS["admiral"] if name == "serious" else HEADS["astronaut"]).copy()
+    if name == "shaded":
+        ImageDraw.Draw(head).rectangle((41, 54, 80, 64), (70, 60, 60))
+    head = head.rotate(rng.uniform(-8, 8), Image.Resampling.BICUBIC, translate=(seed % 5, seed % 3))
+    size = np.multiply(head.size, rng.uniform(0.8, 1.3)).astype(int).tolist()
+    return ImageEnhance.Brightness(head.resize(size)).enhance(rng.uniform(0.6, 1.1))
+
+
+def write_classes(folder, names=("serious", "shaded", "smiling"), seeds=range(6)):
+    for name in names:
+        (folder / name).mkdir(parents=True)
+        for seed in seeds:
+            pose(name, seed).save(folder / name / f"{seed}.png", compress_level=1)
+    return folder
+
+
+def write_labels(folder, people=3):
+    """A labels.csv for the class folders, with made-up subjects."""
+    rows = [
+        f"{file.parent.name}/{file.name},{file.parent.name},p{int(file.stem) % people}"
+        for file in sorted(folder.glob("*/*.png"))
+    ]
+    (folder / "labels.csv").write_text("\n".join(["file,label,subject", *rows]), "utf-8")
+    return folder
 
 
 def box(face):

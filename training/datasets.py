@@ -15,11 +15,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from mien.learning.datasets.fer import NUMBERED, VOTED, majority
+from mien.methods.expression import CLASSES
+
 RUNS = Path(__file__).parent / "runs"
 KEYPOINTS = ("eye1", "eye2", "nose", "mouth1", "mouth2")
 # The columns of FER+'s votes, and FER2013's own class numbers, in the order of mien's classes.
-VOTE_COLUMNS = [0, 1, 3, 2, 6, 5, 4]
-FER2013_NUMBERS = [6, 3, 4, 5, 2, 1, 0]
+VOTE_COLUMNS = [VOTED.index(name) for name in CLASSES]
+FER2013_NUMBERS = [NUMBERED.index(name) for name in CLASSES]
 
 
 def data_folder(name: str) -> Path:
@@ -105,6 +108,5 @@ def read_ferplus(split: str) -> dict[str, np.ndarray]:
 
 def majority_labels(votes: np.ndarray) -> np.ndarray:
     """FER+'s majority filter: each row's class among mien's seven, or -1 if it is left out."""
-    votes = np.where(votes > 1, votes, 0).astype(int)
-    seven = votes[:, VOTE_COLUMNS]
-    return np.where(2 * seven.max(1) > votes.sum(1), seven.argmax(1), -1)
+    numbers = [CLASSES.index(name) if name in CLASSES else -1 for name in (*VOTED, None)]
+    return np.array(numbers)[majority(votes)]

@@ -7,6 +7,7 @@ import cmath
 
 import cv2
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from mien.faces.geometry import aligned_square
@@ -45,8 +46,9 @@ class Expression(nn.Module):
         self.head = Head(256, 7)
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
-        embedding = self.head_pool(self.body(crops))
-        return self.head(self.dropout(embedding)), embedding
+        parts = self.body[:-1](crops)
+        whole = self.head_pool(self.body[-1](parts))
+        return self.head(self.dropout(whole)), torch.cat([whole.flatten(1), parts.flatten(1)], 1)
 
 
 class Views:

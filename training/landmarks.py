@@ -95,7 +95,7 @@ def mine_false_alarms(scenes: list[Scene], pyramids: list[list[np.ndarray]]) -> 
         grey = Image.fromarray(pyramid[0])
         picture = Picture(grey.size, grey, grey.copy)
         for min_face in (16, 24, 32) if scene.exhaustive else (32,):
-            for logit, box in propose(picture, min_face):
+            for logit, box in propose(networks.bundled("detector"), picture, min_face):
                 centre, axis = square_around(box)
                 # Where the labels are a model's, a confident proposal may be a face that it missed.
                 if near_face(scene, centre, abs(axis) / MARGIN) or not (
@@ -104,7 +104,8 @@ def mine_false_alarms(scenes: list[Scene], pyramids: list[list[np.ndarray]]) -> 
                     continue
                 weight = 1 / (1 + np.exp(-logit))
                 if judged and scene.exhaustive:
-                    weight += 3 / (1 + np.exp(-landmarks.fit(picture, centre, axis).logit - 1))
+                    fit = landmarks.fit(networks.bundled("landmarks"), picture, centre, axis)
+                    weight += 3 / (1 + np.exp(-fit.logit - 1))
                 # WIDER's crowds hold unlabelled faces too.
                 rows.append((index, *box, weight * (0.4 if len(scene.sure) else 1)))
     return np.array(rows)

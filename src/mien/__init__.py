@@ -11,11 +11,23 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mien.errors import MienError
+    from mien.learning.api import evaluate, train
+    from mien.models.model import Model
     from mien.pipeline import Analyzer, analyze, stream
     from mien.results import Face, Frame
 
 __version__ = "0.1.0"
-__all__ = ["Analyzer", "Face", "Frame", "MienError", "analyze", "stream"]
+__all__ = [
+    "Analyzer",
+    "Face",
+    "Frame",
+    "MienError",
+    "Model",
+    "analyze",
+    "evaluate",
+    "stream",
+    "train",
+]
 
 # Each name is imported when it is first used, so that `mien --help` loads no network runtime.
 _HOMES = {
@@ -25,6 +37,9 @@ _HOMES = {
     "Face": "results",
     "Frame": "results",
     "MienError": "errors",
+    "Model": "models.model",
+    "train": "learning.api",
+    "evaluate": "learning.api",
 }
 
 if not TYPE_CHECKING:

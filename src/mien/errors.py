@@ -1,5 +1,7 @@
 """What mien raises for bad input."""
 
+from importlib.util import find_spec
+
 
 class MienError(Exception):
     """Something that the user can put right. `problem` gives the cause and the remedy."""
@@ -14,3 +16,9 @@ class MienError(Exception):
 
 class UsageError(MienError):
     """The fault is in what was asked for, not in an input's content."""
+
+
+def require(module: str, extra: str, job: str) -> None:
+    if not find_spec(module):
+        command = f'pip install ".[{extra}]"'
+        raise UsageError(f"{job} needs the {extra} extra. In mien's folder, run: {command}")

@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import TypeAlias
 
@@ -13,15 +13,15 @@ import numpy as np
 from PIL import Image
 
 from mien.errors import UsageError
-from mien.faces.detector import Proposal, propose
-from mien.faces.finding import Sighting, find_faces, fit_crop
+from mien.faces.detector import Proposal
+from mien.faces.finding import Finder, Sighting
 from mien.faces.geometry import MEASURES, measures
 from mien.faces.quality import quality
 from mien.faces.schedule import Schedule, Work
 from mien.faces.tracking import Tracker
 from mien.media.photos import Channels, Photo, is_still, read_photo
 from mien.media.picture import Moment
-from mien.methods.expression import CLASSES, probabilities
+from mien.models.model import Model, ModelOrPath, as_model
 from mien.results import Face, Frame
 from mien.threads import run_ahead
 
@@ -35,6 +35,7 @@ class Analyzer:
     """Settings for an analysis. It holds no other state, so threads may share one.
 
     Args:
+        model: a Model or a .mien file's path, in place of the bundled network.
         min_face: leave out faces whose box's longer side is under this many pixels, and look for
             those above it. By default, faces of about 32 pixels and more are looked for.
         crops: each picture is already one face.
@@ -42,10 +43,13 @@ class Analyzer:
         channels: the order of the colours in arrays; OpenCV's are "bgr".
     """
 
+    model: ModelOrPath | None = None
     min_face: float | None = None
     crops: bool = False
     fps: float | None = None
     channels: Channels = "rgb"
+    loaded_model: Model = field(init=False, repr=False, compare=False)
+    _finder: Finder = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         _check_positive("fps", self.fps)
@@ -56,10 +60,12 @@ class Analyzer:
             )
         if self.channels not in ("rgb", "bgr"):
             raise UsageError(f'channels is {self.channels!r}. Use "rgb" or "bgr".')
+        object.__setattr__(self, "loaded_model", as_model(self.model))
+        object.__setattr__(self, "_finder", self.loaded_model.finder(self.min_face))
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return CLASSES
+        return self.loaded_model.classes
 
     def analyze(self, image: Photo) -> list[Face]:
         """The faces, from the left, of a path, a file's bytes, a Pillow image or an array."""
@@ -107,7 +113,7 @@ class Analyzer:
     def still(self, moment: Moment, source: str | None) -> Frame:
         """Analyse one picture on its own."""
         picture = moment.picture
-        seen = fit_crop(picture) if self.crops else find_faces(picture, self.min_face)
+        seen = self._finder.only_face(picture) if self.crops else self._finder.faces(picture)
         return self._read(moment, seen, source)
 
     def moving(
@@ -125,32 +131,36 @@ class Analyzer:
         for moment in moments:
             work = schedule.work_at(moment.time)
             scan = work is Work.SCAN and not self.crops
-            yield moment, work, propose(moment.picture, self.min_face) if scan else None
+            yield moment, work, self._finder.propose(moment.picture) if scan else None
 
     def _follow(
         self, scanned: Iterable[_Scanned], source: str | None
     ) -> Iterator[tuple[Moment, Frame | None]]:
-        tracker = Tracker(self.min_face)
+        tracker = Tracker()
         for moment, work, proposals in scanned:
             if work is Work.SKIP:
                 yield moment, None
             elif self.crops:
                 yield moment, self.still(moment, source)
             else:
-                yield moment, self._read(moment, tracker.update(moment, proposals), source)
+                seen = tracker.update(self._finder, moment, proposals)
+                yield moment, self._read(moment, seen, source)
 
     def _read(self, moment: Moment, seen: list[Sighting], source: str | None) -> Frame:
-        size = moment.picture.size
+        size, model = moment.picture.size, self.loaded_model
         time = None if moment.time is None else round(moment.time, 6)
         faces = []
         for sighting in seen:
             fit = sighting.fit
-            chances = probabilities(sighting.aligned[None])[0].round(6).tolist()
+            crop, distances = (
+                model.reader.crop(moment.picture, sighting),
+                measures(fit.points[None]),
+            )
+            chances = model.probabilities(crop[None], distances)[0].round(6).tolist()
             best = chances.index(max(chances))
             chances[best] = round(chances[best] + 1 - sum(chances), 6)
             x, y, width, height = fit.box
             left, top = max(0, round(x - width / 2)), max(0, round(y - height / 2))
-            distances = measures(fit.points[None])[0].round(4).tolist()
             faces.append(
                 Face(
                     source=source,
@@ -162,15 +172,15 @@ class Analyzer:
                     w=min(size[0], round(x + width / 2)) - left,
                     h=min(size[1], round(y + height / 2)) - top,
                     face_score=round(1 / (1 + math.exp(-sighting.logit)), 4),
-                    expression=CLASSES[best],
+                    expression=model.classes[best],
                     confidence=chances[best],
-                    probabilities=dict(zip(CLASSES, chances, strict=True)),
+                    probabilities=dict(zip(model.classes, chances, strict=True)),
                     quality=quality(sighting, size),
                     yaw=round(fit.yaw, 1),
                     pitch=round(fit.pitch, 1),
                     roll=round(math.degrees(cmath.phase(fit.level)), 1),
                     landmarks=fit.points.view(np.float64).reshape(-1, 2).round(2),
-                    **dict(zip(MEASURES, distances, strict=True)),
+                    **dict(zip(MEASURES, distances[0].round(4).tolist(), strict=True)),
                 )
             )
         return Frame(source, moment.number, time, size, faces)
@@ -182,21 +192,27 @@ def _check_positive(name: str, value: object) -> None:
 
 
 def analyze(
-    image: Photo, *, min_face: float | None = None, crops: bool = False, channels: Channels = "rgb"
+    image: Photo,
+    *,
+    model: ModelOrPath | None = None,
+    min_face: float | None = None,
+    crops: bool = False,
+    channels: Channels = "rgb",
 ) -> list[Face]:
     """The faces of a photo, from the left; empty if it has none. See `Analyzer`."""
-    return Analyzer(min_face=min_face, crops=crops, channels=channels).analyze(image)
+    return Analyzer(model=model, min_face=min_face, crops=crops, channels=channels).analyze(image)
 
 
 def stream(
     source: Source,
     *,
     rate: float | None = None,
+    model: ModelOrPath | None = None,
     min_face: float | None = None,
     crops: bool = False,
     fps: float | None = None,
     channels: Channels = "rgb",
 ) -> Generator[Frame, None, None]:
     """The frames of a video file or of any iterable of photos. See `Analyzer.stream`."""
-    analyzer = Analyzer(min_face=min_face, crops=crops, fps=fps, channels=channels)
+    analyzer = Analyzer(model=model, min_face=min_face, crops=crops, fps=fps, channels=channels)
     return analyzer.stream(source, rate=rate)

@@ -20,6 +20,11 @@ def core_count() -> int:
     return os.cpu_count() or 1
 
 
+def photo_threads() -> int:
+    # Past six, threads mostly wait for Python's lock, while each may hold a large photo.
+    return min(core_count(), 6)
+
+
 def map_ahead(
     function: Callable[[T], R], items: Iterable[T], threads: int, ahead: int
 ) -> Generator[R, None, None]:

@@ -8,7 +8,7 @@ from mien.errors import MienError, UsageError
 from mien.media.files import PHOTO_SUFFIXES, VIDEO_SUFFIXES, suffix_of
 from mien.media.photos import is_still
 from mien.outputs import annotated_photo, annotated_video
-from mien.outputs.files import check_free
+from mien.saving import check_free
 
 
 @dataclass(frozen=True)

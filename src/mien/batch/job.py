@@ -8,16 +8,13 @@ from mien.batch.inputs import Input
 from mien.errors import MienError
 from mien.media.photos import is_still, read_photo
 from mien.media.picture import Moment
-from mien.outputs.files import whole_file
 from mien.pipeline import Analyzer
 from mien.results import Face, Frame
-from mien.threads import core_count, map_ahead
+from mien.saving import whole_file
+from mien.threads import map_ahead, photo_threads
 
 if TYPE_CHECKING:
     from mien.batch.annotations import Annotations
-
-# Past this, threads mostly wait for Python's lock, while each may hold a large photo.
-MOST_THREADS = 6
 
 
 class Step(NamedTuple):
@@ -44,7 +41,7 @@ def run_job(
             results.append(_failure(error, item))
         return results
 
-    threads = min(core_count(), MOST_THREADS)
+    threads = photo_threads()
     with closing(map_ahead(photo, inputs, threads, ahead=16 * threads)) as outcomes:
         for number, outcome in enumerate(outcomes):
             if not isinstance(outcome, str):

@@ -10,11 +10,11 @@ import sys
 import warnings
 
 import mien
-from mien.cli import analyze
+from mien.cli import analyze, evaluate, reproduce, train
 from mien.cli.messages import complain
 from mien.errors import MienError, UsageError
 
-COMMANDS = {"analyze": analyze}
+COMMANDS = {"analyze": analyze, "train": train, "evaluate": evaluate, "reproduce": reproduce}
 
 
 def run(arguments: list[str]) -> int:

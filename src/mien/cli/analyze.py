@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from typing import Any
 
-from mien.cli.messages import complain, progress_bar
+from mien.cli.messages import shown_progress
 from mien.errors import MienError
+from mien.wording import counted
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -20,6 +21,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("-o", "--output", metavar="TABLE", help="write a .csv, .jsonl or .parquet table")
     add("--annotate", metavar="PATH", help="draw the faces on a copy: a file's or folder's name")
     add("--landmarks", action="store_true", help="add the 68 points to the table and the drawing")
+    add("--model", metavar="FILE.mien", help="a model from `mien train`, for the bundled one")
     add("--crops", action="store_true", help="each picture is already one face")
     add("--fps", type=float, metavar="N", help="analyse at most N frames a second of video")
     add("--min-face", type=float, metavar="PIXELS", help="the smallest face (by default, about 32)")
@@ -29,14 +31,16 @@ def add_options(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from mien.batch.inputs import list_inputs
     from mien.batch.job import run_job
-    from mien.outputs.files import whole_file
     from mien.outputs.settings import write_settings
     from mien.outputs.tables import rows_of, write_csv, writer_for
     from mien.pipeline import Analyzer
     from mien.results import columns
+    from mien.saving import whole_file
 
     output, landmarks, overwrite = options.output, options.landmarks, options.overwrite
-    analyzer = Analyzer(min_face=options.min_face, crops=options.crops, fps=options.fps)
+    analyzer = Analyzer(
+        model=options.model, min_face=options.min_face, crops=options.crops, fps=options.fps
+    )
     write = write_csv if output is None else writer_for(output)
     inputs = list_inputs(options.paths, avoid=options.annotate)
     annotations = summary = None
@@ -54,18 +58,21 @@ def run(options: Namespace) -> int:
 
     def rows() -> Iterator[dict[str, Any]]:
         nonlocal failed
+        before = 0.0
         for result, done in steps:
-            advance(done)
+            progress.advance(done - before)
+            before = done
             if isinstance(result, MienError):
                 failed = True
-                complain(result)
+                progress.skip(result)
             if summary:
                 summary.add(result)
             yield from rows_of(result, landmarks)
 
     with ExitStack() as stack:
         file = stack.enter_context(whole_file(output, overwrite)) if output else sys.stdout.buffer
-        advance = stack.enter_context(progress_bar(len(inputs)))
+        progress = stack.enter_context(shown_progress())
+        progress.stage(f"Analysing {counted(len(inputs), 'file')}", len(inputs))
         steps = stack.enter_context(closing(run_job(inputs, analyzer, annotations)))
         if output or not summary:
             write(file, columns(analyzer.classes, landmarks), rows())

@@ -1,25 +1,47 @@
 """Messages and progress, on standard error."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from mien.outputs.text import harmless
+from mien.errors import MienError
+from mien.progress import Progress
+from mien.wording import harmless
+
+if TYPE_CHECKING:
+    import rich.progress
 
 
 def complain(problem: object) -> None:
     print(f"mien: {harmless(str(problem))}", file=sys.stderr)
 
 
-@contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[float], None]]:
-    """A function to call with how much of `total` is done. Only a terminal is shown anything."""
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
+class _Complaints(Progress):
+    def skip(self, error: MienError) -> None:
+        complain(error)
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(f"Analysing {total:,} file{'s' * (total != 1)}", total=total)
-        yield lambda done: bar.update(task, completed=done)
+
+class _Bar(_Complaints):
+    def __init__(self, bar: "rich.progress.Progress") -> None:
+        self._bar, self._task = bar, bar.add_task("", total=None)
+
+    def stage(self, title: str, total: int) -> None:
+        self._bar.reset(self._task, description=title, total=total)
+
+    def advance(self, steps: float = 1) -> None:
+        self._bar.advance(self._task, steps)
+
+
+@contextmanager
+def shown_progress() -> Iterator[Progress]:
+    """Skipped inputs are always listed; only a terminal is shown a bar."""
+    if not sys.stderr.isatty():
+        yield _Complaints()
+        return
+    import rich.progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    with rich.progress.Progress(console=console, transient=True, redirect_stdout=False) as bar:
+        yield _Bar(bar)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mien.faces.boxes import Box
 from mien.media.picture import Picture, Pixels
-from mien.networks import bundled
+from mien.networks import Network
 
 SMALLEST = 16  # the network is reliable on faces of 16 to about 120 of its own pixels
 USUAL_MIN_FACE = 32
@@ -22,7 +22,7 @@ class Proposal(NamedTuple):
     box: Box
 
 
-def propose(picture: Picture, min_face: float | None) -> list[Proposal]:
+def propose(network: Network, picture: Picture, min_face: float | None) -> list[Proposal]:
     """Likely faces of about `min_face` pixels and more, best first; one face may have several.
 
     With no `min_face`, it looks for those of USUAL_MIN_FACE pixels, or smaller in a thumbnail.
@@ -42,17 +42,17 @@ def propose(picture: Picture, min_face: float | None) -> list[Proposal]:
     for pixels in levels:
         if gain > 1:
             pixels = np.minimum(pixels, 255 // gain) * gain
-        proposals += _scan(pixels, across, down)
+        proposals += _scan(network, pixels, across, down)
         across, down = across * LEVEL_STEP, down * LEVEL_STEP
     return sorted(proposals, reverse=True)
 
 
-def _scan(pixels: Pixels, across: float, down: float) -> Iterator[Proposal]:
+def _scan(network: Network, pixels: Pixels, across: float, down: float) -> Iterator[Proposal]:
     """A proposal for each cell that beats its neighbours. A pixel is `across` by `down` in size."""
     rows, columns = pixels.shape
     padded = np.zeros((1, -(-rows // 16) * 16, -(-columns // 16) * 16), np.uint8)
     padded[0, :rows, :columns] = pixels
-    cells = bundled("detector")(padded)[0]
+    cells = network(padded)[0]
     likely = np.nonzero(cells[0] > PROPOSAL_LOGIT)
     places = zip(likely[0].tolist(), likely[1].tolist(), strict=True)
     found = dict(zip(places, cells[:, *likely].T.tolist(), strict=True))

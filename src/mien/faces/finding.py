@@ -1,7 +1,7 @@
 """Find the faces of one picture: the detector proposes, and the landmark network judges."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from mien.faces.boxes import Box, distinct, same_face
@@ -9,6 +9,7 @@ from mien.faces.detector import Proposal, propose
 from mien.faces.geometry import aligned_square
 from mien.faces.landmarks import Fit, settle, square_around
 from mien.media.picture import Picture, Pixels
+from mien.networks import Network, bundled
 
 ALIGNED_SIDE = 48
 # Thresholds on the landmark network's logit.
@@ -35,55 +36,64 @@ class Sighting:
         return cls(fit, logit, picture.cut(centres.item(), axes.item(), ALIGNED_SIDE))
 
 
-def find_faces(picture: Picture, min_face: float | None) -> list[Sighting]:
-    """The picture's faces, numbered from the left."""
-    found = confirm(picture, propose(picture, min_face), min_face, [])
-    found.sort(key=lambda sighting: sighting.fit.box[0] - sighting.fit.box[2] / 2)
-    for number, sighting in enumerate(found):
-        sighting.identity = number
-    return found
+@dataclass(frozen=True)
+class Finder:
+    """The two networks, and the smallest face that is wanted of them."""
+
+    min_face: float | None = None
+    detector: Network = field(default_factory=lambda: bundled("detector"))
+    landmarks: Network = field(default_factory=lambda: bundled("landmarks"))
+
+    def faces(self, picture: Picture) -> list[Sighting]:
+        """The picture's faces, numbered from the left."""
+        found = self.confirm(picture, self.propose(picture), [])
+        found.sort(key=lambda sighting: sighting.fit.box[0] - sighting.fit.box[2] / 2)
+        for number, sighting in enumerate(found):
+            sighting.identity = number
+        return found
+
+    def only_face(self, picture: Picture) -> list[Sighting]:
+        """The face of a picture that is said to be one, however tightly or loosely it was cut."""
+        width, height = picture.size
+        whole = square_around((width / 2, height / 2, 0.9 * width, 0.9 * height))
+        fit = settle(self.landmarks, picture, *whole, -math.inf)
+        if fit.logit < FOUND:
+            for other in replace(self, min_face=max(min(picture.size) / 6, 8)).faces(picture):
+                fit = max(fit, other.fit, key=lambda candidate: candidate.logit)
+        if fit.logit < CROP_IS_FACE or not _is_inside(fit, picture):
+            return []
+        return [Sighting.of(picture, fit, fit.logit)]
+
+    def propose(self, picture: Picture) -> list[Proposal]:
+        return propose(self.detector, picture, self.min_face)
+
+    def confirm(
+        self, picture: Picture, proposals: list[Proposal], known: list[Fit]
+    ) -> list[Sighting]:
+        """The proposals that are faces, other than the `known`."""
+        fits, scores = known.copy(), [math.inf] * len(known)
+        for logit, box in proposals:
+            if any(same_face(box, fit.box) for fit in fits):
+                continue
+            prior = DETECTOR_WEIGHT * logit - _haystack(picture, box)
+            hopeless = max(HOPELESS, FOUND - prior - SECOND_CHANCE)
+            fit = settle(self.landmarks, picture, *square_around(box), hopeless)
+            score = fit.logit + prior
+            if score >= FOUND and fit.logit > HOPELESS and self.wants(fit, picture):
+                fits.append(fit)
+                scores.append(score)
+        best = distinct([fit.box for fit in fits], scores)
+        return [Sighting.of(picture, fits[i], scores[i]) for i in best if i >= len(known)]
+
+    def wants(self, fit: Fit, picture: Picture) -> bool:
+        return _is_inside(fit, picture) and max(fit.box[2:]) >= (self.min_face or 12)
 
 
-def confirm(
-    picture: Picture, proposals: list[Proposal], min_face: float | None, known: list[Fit]
-) -> list[Sighting]:
-    """The proposals that are faces, other than the `known`."""
-    fits, scores = known.copy(), [math.inf] * len(known)
-    for logit, box in proposals:
-        if any(same_face(box, fit.box) for fit in fits):
-            continue
-        prior = DETECTOR_WEIGHT * logit - _haystack(picture, box)
-        fit = settle(picture, *square_around(box), max(HOPELESS, FOUND - prior - SECOND_CHANCE))
-        score = fit.logit + prior
-        if score >= FOUND and fit.logit > HOPELESS and is_wanted(fit, picture, min_face):
-            fits.append(fit)
-            scores.append(score)
-    best = distinct([fit.box for fit in fits], scores)
-    return [Sighting.of(picture, fits[i], scores[i]) for i in best if i >= len(known)]
+def _is_inside(fit: Fit, picture: Picture) -> bool:
+    return 0 <= fit.box[0] <= picture.size[0] and 0 <= fit.box[1] <= picture.size[1]
 
 
 def _haystack(picture: Picture, box: Box) -> float:
     """The extra logit asked of a speck in a huge picture, which has more places to be fooled in."""
     places = picture.size[0] * picture.size[1] / (box[2] * box[3])
     return max(0, math.log(places / USUAL_PLACES))
-
-
-def is_wanted(fit: Fit, picture: Picture, min_face: float | None) -> bool:
-    """Whether the face is large enough, and its middle is in the picture."""
-    x, y, width, height = fit.box
-    inside = 0 <= x <= picture.size[0] and 0 <= y <= picture.size[1]
-    return inside and max(width, height) >= (min_face or 12)
-
-
-def fit_crop(picture: Picture) -> list[Sighting]:
-    """The face of a picture that is said to be one face, however tightly or loosely it was cut."""
-    width, height = picture.size
-    fit = settle(
-        picture, *square_around((width / 2, height / 2, 0.9 * width, 0.9 * height)), -math.inf
-    )
-    if fit.logit < FOUND:
-        for other in find_faces(picture, max(min(picture.size) / 6, 8)):
-            fit = max(fit, other.fit, key=lambda candidate: candidate.logit)
-    if fit.logit < CROP_IS_FACE or not is_wanted(fit, picture, 1):
-        return []
-    return [Sighting.of(picture, fit, fit.logit)]

@@ -13,7 +13,7 @@ POINT_COUNT = 68
 RIGHT_EYE, LEFT_EYE = range(36, 42), range(42, 48)
 
 # Each measure is the distance between two places; a place is the mean of the points listed.
-_SPANS = {
+SPANS = {
     "brow_height_left": ([24], [46, 47]),
     "brow_height_right": ([19], [40, 41]),
     "inner_brow_left": ([22], [42]),
@@ -27,7 +27,11 @@ _SPANS = {
     "mouth_height": ([51], [57]),
     "jaw_drop": ([33], [8]),
 }
-MEASURES = tuple(_SPANS)
+MEASURES = tuple(SPANS)
+# The order in which a mirror image has them.
+MIRRORED_MEASURES = [1, 0, 3, 2, 5, 4, 7, 6, 8, 9, 10, 11]
+# The second paper's 24 points: those that the measures use, and the brows' outer ends.
+KEY_POINTS = sorted({17, 26}.union(*(start + end for start, end in SPANS.values())))
 
 
 def _span(start: list[int] | range, end: list[int] | range) -> NDArray[np.float64]:
@@ -41,7 +45,7 @@ def _span(start: list[int] | range, end: list[int] | range) -> NDArray[np.float6
 _ACROSS = _span(RIGHT_EYE, LEFT_EYE)
 _DOWN = _span([*RIGHT_EYE, *LEFT_EYE], [48, 54])
 _LEVEL = _ACROSS - 1j * _DOWN
-_ARROWS = np.array([_ACROSS, *(_span(*places) for places in _SPANS.values())], complex)
+_ARROWS = np.array([_ACROSS, *(_span(*places) for places in SPANS.values())], complex)
 
 
 def level_direction(points: Points) -> Points:

@@ -9,7 +9,7 @@ import numpy as np
 from mien.faces.boxes import Box
 from mien.faces.geometry import POINT_COUNT, Points, level_direction
 from mien.media.picture import Picture
-from mien.networks import bundled
+from mien.networks import Network
 
 SIDE = 64
 MARGIN = 1.5  # the crop's side, over the geometric mean of the box's sides
@@ -41,10 +41,10 @@ def square_around(box: Box, level: complex = 1) -> tuple[complex, complex]:
     return complex(x, y), MARGIN * math.sqrt(width * height) * level
 
 
-def fit(picture: Picture, centre: complex, axis: complex) -> Fit:
+def fit(network: Network, picture: Picture, centre: complex, axis: complex) -> Fit:
     """One pass of the network over the square that `Picture.cut` makes."""
     crop = picture.cut(centre, axis, SIDE)
-    values = bundled("landmarks")(crop[None]).ravel().astype(np.float64)
+    values = network(crop[None]).ravel().astype(np.float64)
     logit, dx, dy, log_width, log_height, yaw, pitch = values[: POINTS.start].tolist()
     points = centre + axis / GAIN * values[POINTS].view(np.complex128)
     middle, unit = centre + axis / GAIN * complex(dx, dy), abs(axis) / MARGIN
@@ -53,13 +53,15 @@ def fit(picture: Picture, centre: complex, axis: complex) -> Fit:
     return Fit(logit, box, level, math.degrees(yaw), math.degrees(pitch), points)
 
 
-def settle(picture: Picture, centre: complex, axis: complex, hopeless: float) -> Fit:
+def settle(
+    network: Network, picture: Picture, centre: complex, axis: complex, hopeless: float
+) -> Fit:
     """Fit, and fit again while the face is far from where it was looked for.
 
     A place whose logit is under `hopeless` gets no further pass.
     """
     for _ in range(3):
-        face = fit(picture, centre, axis)
+        face = fit(network, picture, centre, axis)
         (old_centre, old_axis), (centre, axis) = (centre, axis), face.square
         moved = abs(centre - old_centre) / abs(axis) + abs(cmath.log(axis / old_axis)) / 2
         if face.logit < hopeless or moved < 0.06:

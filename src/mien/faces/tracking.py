@@ -7,8 +7,8 @@ import math
 from dataclasses import dataclass, field
 
 from mien.faces.boxes import distinct
-from mien.faces.detector import Proposal, propose
-from mien.faces.finding import HOPELESS, Sighting, confirm, is_wanted
+from mien.faces.detector import Proposal
+from mien.faces.finding import HOPELESS, Finder, Sighting
 from mien.faces.landmarks import settle
 from mien.faces.likeness import Look, face_look, likeness, scene_look
 from mien.media.picture import Moment, Picture
@@ -57,13 +57,14 @@ class Track:
 class Tracker:
     """Plain data: everything that the next frame's result depends on."""
 
-    min_face: float | None = None
     tracks: list[Track] = field(default_factory=list)
     people: int = 0
     size: tuple[int, int] | None = None
     last_time: float = -math.inf
 
-    def update(self, moment: Moment, proposals: list[Proposal] | None) -> list[Sighting]:
+    def update(
+        self, finder: Finder, moment: Moment, proposals: list[Proposal] | None
+    ) -> list[Sighting]:
         """The faces of the next frame, in the order of their ids; `proposals` if it was scanned."""
         picture = moment.picture
         time = moment.number / ASSUMED_RATE if moment.time is None else moment.time
@@ -73,11 +74,11 @@ class Tracker:
             t for t in self.tracks if time - t.last_seen <= MEMORY or t.last_seen == self.last_time
         ]
 
-        seen = self._carry(visible, picture)
+        seen = _carry(finder, visible, picture)
         if proposals is None and len(seen) < len(visible):
-            proposals = propose(picture, self.min_face)  # it may only have jumped
+            proposals = finder.propose(picture)  # it may only have jumped
         if proposals:
-            seen += confirm(picture, proposals, self.min_face, [s.fit for s in seen])
+            seen += finder.confirm(picture, proposals, [s.fit for s in seen])
         self.last_time = time
         if seen:
             self._identify(seen, scene_look(picture), time)
@@ -90,12 +91,6 @@ class Tracker:
                 track.centre = complex(track.centre.real * across, track.centre.imag * down)
                 track.axis *= math.sqrt(across * down)
         self.size = size
-
-    def _carry(self, tracks: list[Track], picture: Picture) -> list[Sighting]:
-        fits = [settle(picture, track.centre, track.axis, HOPELESS) for track in tracks]
-        fits = [f for f in fits if f.logit >= STILL_THERE and is_wanted(f, picture, self.min_face)]
-        best = distinct([f.box for f in fits], [f.logit for f in fits])
-        return [Sighting.of(picture, fits[i], fits[i].logit) for i in best]
 
     def _identify(self, seen: list[Sighting], scene: Look, time: float) -> None:
         """Give each sighting the id of the nearest track that accepts it, or a new one."""
@@ -121,3 +116,10 @@ class Tracker:
             seen[s].identity, self.people = self.people, self.people + 1
             looks = (faces[s], faces[s]), (scene, scene)
             self.tracks.append(Track(seen[s].identity, *squares[s], time, *looks))
+
+
+def _carry(finder: Finder, tracks: list[Track], picture: Picture) -> list[Sighting]:
+    fits = [settle(finder.landmarks, picture, t.centre, t.axis, HOPELESS) for t in tracks]
+    fits = [fit for fit in fits if fit.logit >= STILL_THERE and finder.wants(fit, picture)]
+    best = distinct([fit.box for fit in fits], [fit.logit for fit in fits])
+    return [Sighting.of(picture, fits[i], fits[i].logit) for i in best]

@@ -53,13 +53,21 @@ def find_media(folder: str, avoid: str | None = None) -> Iterator[str | MienErro
     return _walk(folder, {os.path.realpath(avoid)} if avoid else set())
 
 
+def list_folder(folder: str) -> list[os.DirEntry[str]]:
+    """What is not hidden in it, in natural order."""
+    try:
+        with os.scandir(folder) as listing:
+            return sorted((e for e in listing if not _hidden(e)), key=_natural_order)
+    except (OSError, ValueError) as error:
+        raise _unreadable(folder, error) from error
+
+
 def _walk(folder: str, closed: set[str]) -> Iterator[str | MienError]:
     closed = closed | {os.path.realpath(folder)}
     try:
-        with os.scandir(folder) as listing:
-            entries = sorted((e for e in listing if not _hidden(e)), key=_natural_order)
-    except OSError as error:
-        yield _unreadable(folder, error)
+        entries = list_folder(folder)
+    except MienError as error:
+        yield error
         return
     for entry in entries:
         if os.path.isdir(entry):

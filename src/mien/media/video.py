@@ -4,7 +4,7 @@ import struct
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
-from typing import Self
+from typing import Self, cast
 
 import av
 import numpy as np
@@ -142,7 +142,7 @@ class Video:
         else:
             plane, full = self._to_grey.reformat(frame, format="gray").planes[0], True
         grey = Image.frombuffer(
-            "L", stored, np.frombuffer(plane, np.uint8), "raw", "L", plane.line_size, 1
+            "L", stored, np.frombuffer(cast(bytes, plane), np.uint8), "raw", "L", plane.line_size, 1
         )
         tone = None if full else _LIMITED_RANGE
         return Picture(orientation.size(size), grey, frame.to_image, orientation, tone=tone)

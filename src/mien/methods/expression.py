@@ -1,16 +1,22 @@
 """The bundled expression network."""
 
-import numpy as np
-from numpy.typing import NDArray
+from dataclasses import dataclass
 
-from mien.media.picture import Pixels
-from mien.networks import bundled
+from mien.faces.finding import Sighting
+from mien.media.picture import Picture, Pixels
+from mien.methods.arrays import Floats
+from mien.networks import Network
 
 CLASSES = ("neutral", "happy", "sad", "surprise", "fear", "disgust", "angry")
 
 
-def probabilities(crops: Pixels) -> NDArray[np.float64]:
-    """A row in the order of CLASSES for each aligned crop of shape (48, 48)."""
-    logits = bundled("expression")(crops).reshape(-1, len(CLASSES)).astype(np.float64)
-    odds = np.exp(logits - logits.max(1, keepdims=True))
-    return odds / odds.sum(1, keepdims=True)
+@dataclass(frozen=True)
+class ExpressionNetwork:
+    expression: Network
+
+    @staticmethod
+    def crop(picture: Picture, sighting: Sighting) -> Pixels:
+        return sighting.aligned
+
+    def __call__(self, crops: Pixels, measures: Floats) -> Floats:
+        return self.expression(crops, "logits").reshape(-1, len(CLASSES))

@@ -1,7 +1,9 @@
 """The three bundled networks, and how one is run."""
 
+import hashlib
 import os
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,32 +18,36 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()
 
 FOLDER = Path(__file__).parent
-NAMES = ("detector", "landmarks", "expression")
 
 
+@dataclass(frozen=True, repr=False)
 class Network:
     """One ONNX file. Any number of threads may call it at once."""
 
-    def __init__(self, model: bytes) -> None:
+    data: bytes
+
+    def __call__(self, pictures: NDArray[np.uint8], output: str = "values") -> NDArray[np.float32]:
+        """The named output, for grey pictures of shape (count, height, width)."""
+        return self._session.run([output], {"pixels": pictures[:, None]})[0]
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return Network, (self.data,)
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         # The networks are too small to share out; mien runs several side by side instead.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         # A memory plan would be kept for every size of picture ever seen.
         options.enable_mem_pattern = False
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        self._first_output = [self._session.get_outputs()[0].name]
-
-    def __call__(self, pictures: NDArray[np.uint8]) -> NDArray[np.float32]:
-        """The first output, for grey pictures of shape (count, height, width)."""
-        outputs = self._session.run(self._first_output, {"pixels": pictures[:, None]})
-        return np.asarray(outputs[0])
-
-
-def model_bytes(name: str) -> bytes:
-    return (FOLDER / f"{name}.onnx").read_bytes()
+        return onnxruntime.InferenceSession(self.data, options, ["CPUExecutionProvider"])
 
 
 @cache
 def bundled(name: str) -> Network:
-    return Network(model_bytes(name))
+    return Network((FOLDER / f"{name}.onnx").read_bytes())

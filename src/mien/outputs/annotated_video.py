@@ -118,6 +118,7 @@ def _sound(
                     yield packet
                 elif index in converted:
                     for frame in packet.decode():
+                        assert isinstance(frame, av.AudioFrame)
                         yield from converted[index].encode(frame)
         for stream in converted.values():
             yield from stream.encode(None)

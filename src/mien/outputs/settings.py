@@ -1,21 +1,19 @@
 """The record of how a table was made, which is kept beside it."""
 
-import hashlib
 import json
 
 import mien
-from mien import networks
-from mien.outputs.files import whole_file
 from mien.pipeline import Analyzer
+from mien.saving import whole_file
 
 
 def write_settings(table: str, analyzer: Analyzer) -> None:
+    model = analyzer.loaded_model
     record = {
         "mien": mien.__version__,
         "settings": {"min_face": analyzer.min_face, "crops": analyzer.crops, "fps": analyzer.fps},
-        "networks": {
-            name: hashlib.sha256(networks.model_bytes(name)).hexdigest() for name in networks.NAMES
-        },
+        "model": {"method": model.method, "classes": model.classes, "about": model.about},
+        "networks": {name: network.sha256 for name, network in model.networks.items()},
     }
     # It belongs to the table, so it is replaced whenever the table is.
     with whole_file(f"{table}.settings.json", overwrite=True) as file:

@@ -1,6 +1,7 @@
 """What a person at a terminal is shown in place of the table."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rich.console import Console
@@ -8,9 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from mien.errors import MienError
-from mien.outputs.drawing import COLOURS
-from mien.outputs.text import harmless
+from mien.outputs.drawing import colour_of
 from mien.results import Frame
+from mien.wording import counted, harmless
 
 MOST_LINES = 40
 
@@ -32,6 +33,7 @@ class Summary:
     def __init__(self) -> None:
         self._lines: dict[tuple[str, int | None], _Line | None] = {}
         self._left_out = False
+        self._classes: Iterable[str] = ()
         self._counts: Counter[str] = Counter()
         self._expressions: Counter[str] = Counter()
 
@@ -46,6 +48,7 @@ class Summary:
         elif result.index == 0:
             self._make_room((source, None), None)
         for face in result.faces:
+            self._classes = face.probabilities
             self._expressions[face.expression] += 1
             line = self._make_room(
                 (source, face.face), _Line(face.time, face.time, face.confidence)
@@ -78,24 +81,26 @@ class Summary:
             frames = line.expressions.total()
             if line.first is None:
                 (expression,) = line.expressions
-                shown, seen = _share(expression, line.confidence), ""
+                shown, seen = self._share(expression, line.confidence), ""
             else:
-                shown, seen = _shares(line.expressions, 3), f"{line.first:.1f}-{line.last:.1f} s"
+                shown, seen = (
+                    self._shares(line.expressions, 3),
+                    f"{line.first:.1f}-{line.last:.1f} s",
+                )
             usual = [doubt for doubt, count in line.doubts.items() if 2 * count >= frames]
             table.add_row(name, str(number), shown, *[seen] * timed, ", ".join(usual) or "mixed")
         if self._lines:
             console.print(table)
             console.print(Text("... and more\n" if self._left_out else "", "dim"))
 
-        counts = [f"{n:,} {name}{'s' * (n != 1)}" for name, n in self._counts.items()]
+        counts = [counted(n, name) for name, n in self._counts.items()]
         faces = self._expressions.total()
-        totals = Text(", ".join([*counts, f"{faces:,} face{'s' * (faces != 1)}"]))
-        console.print(totals + ": " + _shares(self._expressions, 7) if faces > 1 else totals)
+        totals = Text(", ".join([*counts, counted(faces, "face")]))
+        console.print(totals + ": " + self._shares(self._expressions, 7) if faces > 1 else totals)
 
+    def _share(self, name: str, share: float) -> Text:
+        return Text.assemble(("■ ", colour_of(name, self._classes)), f"{name} {share:.0%}")
 
-def _share(expression: str, share: float) -> Text:
-    return Text.assemble(("■ ", COLOURS[expression]), f"{expression} {share:.0%}")
-
-
-def _shares(counts: Counter[str], most: int) -> Text:
-    return Text("  ").join(_share(name, n / counts.total()) for name, n in counts.most_common(most))
+    def _shares(self, counts: Counter[str], most: int) -> Text:
+        shares = (self._share(name, n / counts.total()) for name, n in counts.most_common(most))
+        return Text("  ").join(shares)

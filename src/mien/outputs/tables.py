@@ -3,20 +3,21 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
-from importlib.util import find_spec
 from itertools import islice
 from typing import Any, BinaryIO
 
-from mien.errors import MienError, UsageError
+from mien.errors import MienError, UsageError, require
 from mien.media.files import suffix_of
-from mien.outputs.text import printable
 from mien.results import Frame
+from mien.wording import printable
 
 Row = dict[str, Any]
 Writer = Callable[[BinaryIO, dict[str, type], Iterable[Row]], None]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_NUMBER = re.compile(r"[-+][0-9.]+")
 _PARQUET_GROUP = 2048  # rows held in memory
 
 
@@ -41,6 +42,9 @@ def write_csv(file: BinaryIO, columns: dict[str, type], rows: Iterable[Row]) -> 
             # A spreadsheet would run this as a formula. With ./ it is text, and the same file.
             if row["source"].lstrip(" ").startswith(_FORMULA_STARTS):
                 row["source"] = "./" + row["source"]
+            name = row.get("expression", "")
+            if name.lstrip(" ").startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(name):
+                row["expression"] = "'" + name
             table.writerow(map(row.get, columns))
     finally:
         text.detach()
@@ -69,6 +73,6 @@ def writer_for(path: str) -> Writer:
     suffix = suffix_of(path)
     if suffix not in writers:
         raise UsageError("A table's name must end in .csv, .jsonl or .parquet.", path)
-    if suffix == ".parquet" and not find_spec("pyarrow"):
-        raise UsageError("Parquet needs PyArrow. Run `pip install pyarrow`, or write .csv.", path)
+    if suffix == ".parquet":
+        require("pyarrow", "parquet", "Parquet")
     return writers[suffix]

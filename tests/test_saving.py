@@ -4,7 +4,7 @@ import os
 import pytest
 
 from mien import MienError
-from mien.outputs.files import whole_file
+from mien.saving import whole_file
 
 
 def test_a_file_has_its_name_only_when_it_is_whole(tmp_path):

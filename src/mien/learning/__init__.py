@@ -1,0 +1,1 @@
+"""Data sets, training, protocols, metrics, and the papers' experiments."""

@@ -1,0 +1,36 @@
+"""A data set: labelled pictures, before any is opened."""
+
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from mien.media.picture import Pixels
+from mien.wording import harmless
+
+Part: TypeAlias = Literal["train", "valid", "test"]
+
+
+class Entry(NamedTuple):
+    source: str  # a file's path, or the name of a row
+    label: str
+    subject: str | None = None
+    part: Part | None = None  # if the set comes divided
+    pixels: Pixels | None = None  # if they are not in a file of their own
+
+
+@dataclass(frozen=True)
+class Dataset:
+    path: str
+    entries: list[Entry]
+    kind: Literal["jaffe", "yale", "other"] = "other"
+    cropped: bool = False  # each picture is known to be one face
+    empty_classes: list[str] = field(default_factory=list)
+
+    def has(self, part: Part) -> bool:
+        return any(entry.part == part for entry in self.entries)
+
+
+def plain_name(text: str) -> str:
+    """A class's or person's name, the same however it was capitalised or spaced."""
+    visible = "".join(c for c in text if unicodedata.category(c) != "Cf")
+    return harmless(" ".join(unicodedata.normalize("NFC", visible).lower().split()))

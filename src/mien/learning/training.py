@@ -1,0 +1,67 @@
+"""From a data set to a model, and the accuracy to expect of it."""
+
+import numpy as np
+
+import mien
+from mien.learning import splits
+from mien.learning.datasets.entries import Dataset
+from mien.learning.examples import Examples, Rows
+from mien.learning.metrics import Evaluation
+from mien.learning.recipes import recipe_for
+from mien.learning.requirements import learnable_examples
+from mien.learning.selection import choose, run_trials, validation_splits
+from mien.models.model import Model
+from mien.progress import Progress
+
+
+def fit_model(
+    method: str, paper: bool, data: Dataset, crops: bool, progress: Progress
+) -> tuple[Model, Evaluation]:
+    kind, variant = recipe_for(method, paper)
+    entries = [entry for entry in data.entries if entry.part != "test"] or data.entries
+    examples, skipped = learnable_examples(data, entries, kind, crops, progress)
+    examples = examples.with_faces()
+
+    progress.stage("Training", 3)
+    recipe, rows, people = (
+        kind(examples, variant),
+        np.arange(len(examples)),
+        _testable_people(examples),
+    )
+    groups = examples.copies if people is None else people
+    divisions = validation_splits(recipe, rows, groups)
+    progress.advance()
+    choice = choose(recipe, divisions, recipe.grid(len(rows)))
+    progress.advance()
+    (trial,) = next(run_trials(recipe, [splits.Split(rows, rows[:1])], [choice.settings]))
+    assert trial.reader is not None
+
+    tested = [examples.entries[row] for row in choice.tested]
+    own_part = all(entry.part == "valid" for entry in tested)
+    protocol = "split" if own_part else "kfold" if people is None else "people"
+    labels, clusters = examples.labels[choice.tested], groups[choice.tested]
+    expected = Evaluation(
+        examples.classes, tested, labels, choice.answers, clusters, protocol, skipped=skipped
+    )
+    about = {
+        "mien": mien.__version__,
+        "variant": variant,
+        "settings": choice.settings,
+        "faces": len(examples),
+        "people": None if examples.subjects is None else int(examples.subjects.max()) + 1,
+        "expected_accuracy": round(expected.accuracy, 4),
+        "validation": protocol,
+    }
+    if trial.errors is not None:
+        about |= {"epochs": len(trial.errors), "reached_epoch_cap": bool(trial.capped)}
+    model = Model(method, examples.classes, trial.reader, choice.temperature, about=about)
+    return model, expected
+
+
+def _testable_people(examples: Examples) -> Rows | None:
+    """The people, if they are known and a class can be tested on one and learned from another."""
+    people = splits.people_of(examples)
+    if people is None:
+        return None
+    shown = (len(set(people[examples.labels == k])) for k in range(len(examples.classes)))
+    return people if min(shown) > 1 else None

@@ -1,0 +1,34 @@
+"""The second paper's method: distances fused with Fisher features, in a sigmoid network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mien.faces.finding import Sighting
+from mien.media.picture import Picture, Pixels
+from mien.methods.arrays import Floats, Scaling
+from mien.methods.backprop import SigmoidNetwork
+from mien.methods.fisher import FisherFaces
+from mien.methods.preprocessing import PURE_FACE, cut_face, equalised
+
+
+@dataclass(frozen=True)
+class FisherMlp:
+    fisher: FisherFaces
+    scaling: Scaling
+    network: SigmoidNetwork
+
+    @staticmethod
+    def crop(picture: Picture, sighting: Sighting) -> Pixels:
+        return cut_face(picture, sighting, PURE_FACE)
+
+    @staticmethod
+    def describe(crops: Pixels) -> Floats:
+        return equalised(crops).reshape(len(crops), -1)
+
+    @staticmethod
+    def fuse(measures: Floats, holistic: Floats) -> Floats:
+        return np.hstack([measures, holistic])
+
+    def __call__(self, crops: Pixels, measures: Floats) -> Floats:
+        return self.network(self.scaling(self.fuse(measures, self.fisher(self.describe(crops)))))

@@ -1,0 +1,28 @@
+"""The grey faces that the two published methods start from."""
+
+import numpy as np
+
+from mien.faces.finding import Sighting
+from mien.faces.geometry import aligned_square
+from mien.media.picture import Picture, Pixels
+from mien.methods.arrays import Floats
+
+SMALL_FACE, PURE_FACE = (32, 32), (60, 50)  # height and width
+TIGHTNESS = 0.9  # of the aligned square: brows to chin, without hair or background
+
+
+def cut_face(picture: Picture, sighting: Sighting, shape: tuple[int, int]) -> Pixels:
+    """The face, level and in a fixed place, as an array that is no wider than it is high."""
+    (centre,), (axis,) = aligned_square(sighting.fit.points[None])
+    height, width = shape
+    square = picture.cut(complex(centre + 0.02j * axis), complex(TIGHTNESS * axis), height)
+    return square[:, (height - width) // 2 :][:, :width]
+
+
+def equalised(faces: Pixels) -> Floats:
+    """Histogram equalisation: each pixel as its rank among those of its face, from 0 to 1."""
+    ranked = np.empty(faces.shape, np.float32)
+    for face, out in zip(faces, ranked, strict=True):
+        counts = np.bincount(face.ravel())
+        out[:] = ((counts.cumsum() - counts / 2) / face.size).take(face)
+    return ranked

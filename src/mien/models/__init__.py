@@ -1,0 +1,1 @@
+"""Trained models, and the .mien file that holds one."""

@@ -1,0 +1,134 @@
+"""The .mien file: an uncompressed ZIP of JSON, raw numbers and mien's own networks.
+
+docs/model-file.md describes it.
+"""
+
+import json
+import os
+import zipfile
+from typing import Any
+
+import numpy as np
+
+from mien.errors import MienError, UsageError
+from mien.faces.finding import ALIGNED_SIDE
+from mien.faces.geometry import MEASURES
+from mien.media.files import open_file, suffix_of
+from mien.methods.fisher_mlp import FisherMlp
+from mien.methods.fusion import Fusion
+from mien.methods.gabor_svm import GaborSvm
+from mien.methods.preprocessing import PURE_FACE, SMALL_FACE
+from mien.models.packing import Unpacker, pack
+from mien.networks import Network, bundled
+from mien.networks.released import RELEASED
+from mien.saving import check_free, whole_file
+from mien.wording import harmless
+
+FORMAT, VERSION = "mien model", 1
+MOST_BYTES, MOST_JSON_BYTES, MOST_CLASSES = 256 * 10**6, 10**6, 100
+_READERS = {
+    "fusion": (Fusion, (ALIGNED_SIDE, ALIGNED_SIDE)),
+    "gabor-svm": (GaborSvm, SMALL_FACE),
+    "fisher-mlp": (FisherMlp, PURE_FACE),
+}
+_FOREIGN = "This is not a mien model. Give a .mien file that `mien train` wrote."
+
+
+def check_target(path: str, overwrite: bool) -> None:
+    if suffix_of(path) != ".mien":
+        raise UsageError("A model's name must end in .mien.", path)
+    check_free(path, overwrite)
+
+
+def write_model(path: str, parts: dict[str, Any], overwrite: bool) -> None:
+    """`parts` are the fields of a Model."""
+    check_target(path, overwrite)
+    members: dict[str, bytes] = {}
+    record = {"format": FORMAT, "version": VERSION}
+    record |= {name: pack(part, name, members) for name, part in parts.items()}
+    members = {"model.json": json.dumps(record, indent=1).encode(), **members}
+    with whole_file(path, overwrite) as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            for name, data in members.items():
+                archive.writestr(zipfile.ZipInfo(name), data)  # undated, so runs give equal files
+        if file.tell() > MOST_BYTES:
+            raise _too_large(path, "Train it on fewer pictures, or by the fusion method.")
+
+
+def read_model(path: str) -> dict[str, Any]:
+    """The fields of a Model."""
+    with open_file(path) as file:
+        if os.fstat(file.fileno()).st_size > MOST_BYTES:
+            raise _too_large(path, "Check that it is the right file.")
+        if file.read(4) != b"PK\x03\x04":
+            raise MienError(_FOREIGN, path)
+        try:
+            with zipfile.ZipFile(file) as archive, np.errstate(all="ignore"):
+                return _unpack(archive)
+        except MienError as error:
+            raise MienError(error.problem, path) from None
+        except Exception as error:  # zipfile, json and NumPy raise a dozen unrelated types
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
+            problem = f"The model is truncated or damaged ({cause}). Copy or train it again."
+            raise MienError(problem, path) from error
+
+
+def _too_large(path: str, remedy: str) -> MienError:
+    return MienError(
+        f"It is over the limit of {MOST_BYTES // 10**6} MB for a model. {remedy}", path
+    )
+
+
+def _unpack(archive: zipfile.ZipFile) -> dict[str, Any]:
+    members = {member.filename: member for member in archive.infolist()}
+    if "model.json" not in members:
+        raise MienError(_FOREIGN)
+
+    def member(name: str) -> bytes:
+        # Were it compressed, a small file could fill the memory.
+        if members[name].compress_type != zipfile.ZIP_STORED:
+            raise ValueError(f"{name} has been compressed")
+        if members[name].compress_size > (MOST_JSON_BYTES if name == "model.json" else MOST_BYTES):
+            raise ValueError(f"{name} is too long")
+        return archive.read(name)
+
+    def network(name: str) -> Network:
+        carried = Network(member(f"{name}.onnx"))
+        if carried == bundled(name):
+            return bundled(name)
+        if carried.sha256 not in RELEASED[name]:
+            raise MienError(
+                f"Its {name} network is not one that this mien knows, so it will not be run. "
+                "Upgrade mien, or train the model again."
+            )
+        return carried
+
+    record = json.loads(member("model.json"))
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise MienError(_FOREIGN)
+    if record["version"] > VERSION or record["method"] not in _READERS:
+        raise MienError("A newer mien wrote this model. Upgrade mien to use it.")
+    classes = record["classes"]
+    if not (
+        isinstance(classes, list)
+        and all(isinstance(name, str) and name and name == harmless(name) for name in classes)
+        and 2 <= len(set(classes)) == len(classes) <= MOST_CLASSES
+    ):
+        raise ValueError("its classes are not a list of names")
+
+    unpack, (kind, shape) = Unpacker(member, network, len(classes)), _READERS[record["method"]]
+    reader = unpack(kind, record["reader"], "reader")
+    temperature = unpack(float, record["temperature"], "temperature")
+    # Whatever the shapes did not tell, such as parts that do not fit each other, fails here.
+    scores = reader(np.eye(*shape, dtype=np.uint8)[None], np.ones((1, len(MEASURES))))
+    if temperature <= 0 or not np.isfinite(scores / temperature).all():
+        raise ValueError("it gives no probabilities")
+    return {
+        "method": record["method"],
+        "classes": tuple(classes),
+        "reader": reader,
+        "temperature": temperature,
+        "detector": network("detector"),
+        "landmarks": network("landmarks"),
+        "about": dict(record["about"]),
+    }

@@ -1,0 +1,71 @@
+"""A model: everything that turns a picture into faces with classes."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Self, TypeAlias
+
+from mien.errors import UsageError
+from mien.faces.finding import Finder
+from mien.media.picture import Pixels
+from mien.methods.arrays import Floats, softmax
+from mien.methods.expression import CLASSES, ExpressionNetwork
+from mien.methods.reader import Reader
+from mien.networks import Network, bundled
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """Made by `mien.train` or `Model.load`, and used as `mien.analyze(photo, model=model)`.
+
+    It has its own networks, so it answers the same after mien's are retrained.
+    """
+
+    method: str
+    classes: tuple[str, ...]
+    reader: Reader
+    temperature: float = 1.0  # what the scores are divided by, to give calibrated probabilities
+    detector: Network = field(default_factory=lambda: bundled("detector"))
+    landmarks: Network = field(default_factory=lambda: bundled("landmarks"))
+    about: dict[str, Any] = field(default_factory=dict)  # its settings and expected accuracy
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        from mien.models.file import read_model
+
+        return cls(**read_model(os.fspath(path)))
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        from mien.models.file import write_model
+
+        write_model(os.fspath(path), vars(self), overwrite)
+
+    @property
+    def networks(self) -> dict[str, Network]:
+        parts = vars(self) | vars(self.reader)
+        return {name: part for name, part in parts.items() if isinstance(part, Network)}
+
+    def finder(self, min_face: float | None = None) -> Finder:
+        return Finder(min_face, self.detector, self.landmarks)
+
+    def probabilities(self, crops: Pixels, measures: Floats) -> Floats:
+        return softmax(self.reader(crops, measures) / self.temperature)
+
+    def __repr__(self) -> str:
+        return f"Model(method={self.method!r}, classes={self.classes!r})"
+
+
+@cache
+def bundled_model() -> Model:
+    return Model("bundled", CLASSES, ExpressionNetwork(bundled("expression")))
+
+
+ModelOrPath: TypeAlias = Model | str | os.PathLike[str]
+
+
+def as_model(model: ModelOrPath | None) -> Model:
+    if isinstance(model, str | os.PathLike):
+        return Model.load(model)
+    if not isinstance(model, Model | None):
+        raise UsageError(f"model is a {type(model).__name__}. Pass a Model or a .mien file's path.")
+    return model or bundled_model()

@@ -1,0 +1,16 @@
+"""The SHA-256 of every network that mien has shipped. A model file may carry no other.
+
+Add a line whenever a network is retrained, and never remove one: users' models depend on it.
+"""
+
+RELEASED = {
+    "detector": {
+        "dcb6833e5eacb66e43bfa90c714a24669b6db04e283d4ad2ec5e0cd2286797a9",
+    },
+    "landmarks": {
+        "152438c14ac0a3c869c40a6ba61a855f6374b6e6e74e816f09060643717780e1",
+    },
+    "expression": {
+        "71d96902bc2b0e5ca83271b1ee7e40cf36f4f12b19bd6eadf4dc28eb7eb699a4",
+    },
+}
