@@ -1,11 +1,13 @@
 import csv
 import io
 import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from mien import cli
 
@@ -47,3 +49,25 @@ def data():
     if "MIEN_DATA" not in os.environ:
         pytest.skip("needs the data sets: set MIEN_DATA to their folder")
     return Path(os.environ["MIEN_DATA"])
+
+
+@pytest.fixture
+def open_page():
+    """Open an address in Chromium. A script's error, or a request to elsewhere, fails the test."""
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("needs Chromium or Chrome on the PATH")
+    faults = []
+
+    def visit(address, flags=()):
+        page = driver.chromium.launch(executable_path=program, args=flags).new_page()
+        own = address, "data:", "blob:"
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
+        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+        page.goto(address)
+        return page
+
+    with sync_playwright() as driver:
+        yield visit
+    assert faults == []

@@ -1,5 +1,6 @@
 """Photos and videos for the tests, made from the example photos."""
 
+import io
 from fractions import Fraction
 from pathlib import Path
 
@@ -115,3 +116,8 @@ def assert_is_the_astronaut(faces, scale=1):
     assert len(faces) == 1
     assert overlap(box(faces[0]), [scale * value for value in ASTRONAUT_BOX]) > 0.8
     assert faces[0].expression == "happy"
+
+
+def encoded(image, kind="JPEG", **options):
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()

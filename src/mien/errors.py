@@ -18,6 +18,10 @@ class UsageError(MienError):
     """The fault is in what was asked for, not in an input's content."""
 
 
+class TooLargeError(MienError):
+    """An input is past a stated limit."""
+
+
 def require(module: str, extra: str, job: str) -> None:
     if not find_spec(module):
         command = f'pip install ".[{extra}]"'

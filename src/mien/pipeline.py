@@ -1,10 +1,10 @@
 """The Analyzer, which joins media, faces and expressions."""
 
-import cmath
 import math
 import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from copy import copy
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import TypeAlias
@@ -14,19 +14,18 @@ from PIL import Image
 
 from mien.errors import UsageError
 from mien.faces.detector import Proposal
-from mien.faces.finding import Finder, Sighting
-from mien.faces.geometry import MEASURES, measures
-from mien.faces.quality import quality
+from mien.faces.finding import Finder
 from mien.faces.schedule import Schedule, Work
-from mien.faces.tracking import Tracker
+from mien.faces.tracking import Memory, Tracker
 from mien.media.photos import Channels, Photo, is_still, read_photo
 from mien.media.picture import Moment
 from mien.models.model import Model, ModelOrPath, as_model
+from mien.reading import read_frame
 from mien.results import Face, Frame
 from mien.threads import run_ahead
 
-Source: TypeAlias = str | os.PathLike[str] | Iterable[Photo]
-_Scanned: TypeAlias = tuple[Moment, Work, list[Proposal] | None]
+Source: TypeAlias = int | str | os.PathLike[str] | Iterable[Photo]
+_Scanned: TypeAlias = tuple[Moment, list[Proposal] | None]
 SMALLEST_MIN_FACE = 12
 
 
@@ -73,18 +72,18 @@ class Analyzer:
         return self.still(Moment(0, None, read_photo(image, self.channels)), source).faces
 
     def stream(self, source: Source, *, rate: float | None = None) -> Generator[Frame, None, None]:
-        """The frames of a video file or of any iterable of photos, with ids that follow people.
+        """The frames of a video, a camera or any iterable of photos, with ids that follow people.
 
+        A camera is a number, a whole name or a stream's address; it gives its newest frame each
+        time, and reconnects when it drops.
         Photos are taken from an iterable only as their frames are asked for. `rate` is how many
         there are a second: it gives them times, and lets faces be tracked between detections.
         """
         _check_positive("rate", rate)
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, int | str | os.PathLike):
             if rate is not None:
-                raise UsageError(
-                    "A file has its own timestamps. Leave out rate.", os.fspath(source)
-                )
-            return self._stream_file(os.fspath(source))
+                raise UsageError("A file or camera has its own timestamps. Leave out rate.")
+            return self._stream_named(source if isinstance(source, int) else os.fspath(source))
         single = isinstance(source, bytes | bytearray | memoryview | Image.Image) or (
             isinstance(source, np.ndarray)
             and (source.ndim < 3 or (source.ndim == 3 and source.shape[2] <= 4))
@@ -99,91 +98,70 @@ class Analyzer:
             Moment(i, i / rate if rate else None, read_photo(photo, self.channels))
             for i, photo in enumerate(source)
         )
-        return (frame for _, frame in self._follow(self._scan(moments), None) if frame)
+        return self.frames(moments, None)
 
-    def _stream_file(self, path: str) -> Generator[Frame, None, None]:
-        if is_still(path):
-            yield self.still(Moment(0, None, read_photo(path)), path)
-            return
+    def _stream_named(self, name: int | str) -> Generator[Frame, None, None]:
+        from mien.media.cameras import find_camera, names_a_camera
+        from mien.media.live import LiveFeed
         from mien.media.video import Video
 
-        with Video(path) as video, closing(self.moving(video, path)) as results:
-            yield from (frame for _, frame in results if frame)
+        if isinstance(name, int) or names_a_camera(name):
+            with LiveFeed(find_camera(str(name))) as feed:
+                yield from self.frames(feed, feed.name)
+        elif is_still(name):
+            yield self.still(Moment(0, None, read_photo(name)), name)
+        else:
+            with Video(name) as video, closing(self.moving(video, name)) as results:
+                yield from (frame for _, frame in results if frame)
 
     def still(self, moment: Moment, source: str | None) -> Frame:
         """Analyse one picture on its own."""
         picture = moment.picture
         seen = self._finder.only_face(picture) if self.crops else self._finder.faces(picture)
-        return self._read(moment, seen, source)
+        return read_frame(self.loaded_model, moment, seen, source)
+
+    def frames(self, moments: Iterable[Moment], source: str | None) -> Generator[Frame, None, None]:
+        """The analysed frames. A moment is taken only when its frame is asked for."""
+        scanned = self._scan(moments, Schedule(self.fps))
+        return (frame for _, frame in self._follow(scanned, source, Memory(self.fps)) if frame)
 
     def moving(
-        self, moments: Iterable[Moment], source: str | None
+        self, moments: Iterable[Moment], source: str | None, memory: Memory | None = None
     ) -> Generator[tuple[Moment, Frame | None], None, None]:
         """Each moment with its analysis, or with None if `fps` passes over it.
 
         Another thread decodes and scans the frames while the caller's follows and reads the faces.
+        `memory` is carried on from, and is kept up to the moment last given.
         """
-        with closing(run_ahead(self._scan(moments), ahead=6)) as scanned:
-            yield from self._follow(scanned, source)
+        memory = memory or Memory(self.fps)
+        with closing(run_ahead(self._scan(moments, copy(memory.schedule)), ahead=6)) as scanned:
+            yield from self._follow(scanned, source, memory)
 
-    def _scan(self, moments: Iterable[Moment]) -> Generator[_Scanned, None, None]:
-        schedule = Schedule(self.fps)
+    def next_frame(self, moment: Moment, source: str | None, tracker: Tracker) -> Frame:
+        """For frames that arrive one by one, at no steady rate: each is scanned for newcomers."""
+        if self.crops:
+            return self.still(moment, source)
+        seen = tracker.update(self._finder, moment, self._finder.propose(moment.picture))
+        return read_frame(self.loaded_model, moment, seen, source)
+
+    def _scan(
+        self, moments: Iterable[Moment], schedule: Schedule
+    ) -> Generator[_Scanned, None, None]:
         for moment in moments:
-            work = schedule.work_at(moment.time)
-            scan = work is Work.SCAN and not self.crops
-            yield moment, work, self._finder.propose(moment.picture) if scan else None
+            scan = schedule.work_at(moment.time) is Work.SCAN and not self.crops
+            yield moment, self._finder.propose(moment.picture) if scan else None
 
     def _follow(
-        self, scanned: Iterable[_Scanned], source: str | None
+        self, scanned: Iterable[_Scanned], source: str | None, memory: Memory
     ) -> Iterator[tuple[Moment, Frame | None]]:
-        tracker = Tracker()
-        for moment, work, proposals in scanned:
-            if work is Work.SKIP:
+        for moment, proposals in scanned:
+            if memory.schedule.work_at(moment.time) is Work.SKIP:
                 yield moment, None
             elif self.crops:
                 yield moment, self.still(moment, source)
             else:
-                seen = tracker.update(self._finder, moment, proposals)
-                yield moment, self._read(moment, seen, source)
-
-    def _read(self, moment: Moment, seen: list[Sighting], source: str | None) -> Frame:
-        size, model = moment.picture.size, self.loaded_model
-        time = None if moment.time is None else round(moment.time, 6)
-        faces = []
-        for sighting in seen:
-            fit = sighting.fit
-            crop, distances = (
-                model.reader.crop(moment.picture, sighting),
-                measures(fit.points[None]),
-            )
-            chances = model.probabilities(crop[None], distances)[0].round(6).tolist()
-            best = chances.index(max(chances))
-            chances[best] = round(chances[best] + 1 - sum(chances), 6)
-            x, y, width, height = fit.box
-            left, top = max(0, round(x - width / 2)), max(0, round(y - height / 2))
-            faces.append(
-                Face(
-                    source=source,
-                    frame=moment.number,
-                    time=time,
-                    face=sighting.identity,
-                    x=left,
-                    y=top,
-                    w=min(size[0], round(x + width / 2)) - left,
-                    h=min(size[1], round(y + height / 2)) - top,
-                    face_score=round(1 / (1 + math.exp(-sighting.logit)), 4),
-                    expression=model.classes[best],
-                    confidence=chances[best],
-                    probabilities=dict(zip(model.classes, chances, strict=True)),
-                    quality=quality(sighting, size),
-                    yaw=round(fit.yaw, 1),
-                    pitch=round(fit.pitch, 1),
-                    roll=round(math.degrees(cmath.phase(fit.level)), 1),
-                    landmarks=fit.points.view(np.float64).reshape(-1, 2).round(2),
-                    **dict(zip(MEASURES, distances[0].round(4).tolist(), strict=True)),
-                )
-            )
-        return Frame(source, moment.number, time, size, faces)
+                seen = memory.tracker.update(self._finder, moment, proposals)
+                yield moment, read_frame(self.loaded_model, moment, seen, source)
 
 
 def _check_positive(name: str, value: object) -> None:
@@ -213,6 +191,6 @@ def stream(
     fps: float | None = None,
     channels: Channels = "rgb",
 ) -> Generator[Frame, None, None]:
-    """The frames of a video file or of any iterable of photos. See `Analyzer.stream`."""
+    """The frames of a video, a camera or any iterable of photos. See `Analyzer.stream`."""
     analyzer = Analyzer(model=model, min_face=min_face, crops=crops, fps=fps, channels=channels)
     return analyzer.stream(source, rate=rate)

@@ -49,6 +49,7 @@ class Face:
     mouth_height: float
     jaw_drop: float
     landmarks: NDArray[np.float64] = field(compare=False)  # (68, 2): x and y in pixels
+    timestamp: str | None = None  # a column only when live
 
     def to_dict(self, landmarks: bool = False) -> dict[str, Any]:
         """The row as plain values that `json.dumps` takes, with the landmarks' columns if asked."""
@@ -56,6 +57,8 @@ class Face:
         row = {name: values[name] for name in _LEADING}
         row |= {f"p_{name}": p for name, p in self.probabilities.items()}
         row |= {name: values[name] for name in _TRAILING}
+        if self.timestamp:
+            row["timestamp"] = self.timestamp
         if landmarks:
             row.update(zip(LANDMARK_COLUMNS, self.landmarks.ravel().tolist(), strict=True))
         return row
@@ -81,17 +84,18 @@ class Frame:
     time: float | None  # seconds from the first frame
     size: tuple[int, int]  # width and height as displayed
     faces: list[Face]
+    timestamp: str | None = None  # ISO 8601, in UTC, if it is live
 
 
 _TYPES = {column.name: column.type for column in fields(Face)}
 _NAMES = list(_TYPES)
 _LEADING = _NAMES[: _NAMES.index("probabilities")]
-_TRAILING = _NAMES[_NAMES.index("probabilities") + 1 : -1]
+_TRAILING = _NAMES[_NAMES.index("probabilities") + 1 : _NAMES.index("landmarks")]
 
 
-def columns(classes: tuple[str, ...], landmarks: bool) -> dict[str, type]:
+def columns(classes: tuple[str, ...], landmarks: bool, live: bool = False) -> dict[str, type]:
     """The table's columns in order, each with its type: str, int or float."""
-    names = [*_LEADING, *(f"p_{name}" for name in classes), *_TRAILING]
+    names = [*_LEADING, *(f"p_{name}" for name in classes), *_TRAILING, *["timestamp"] * live]
     kinds: dict[Any, type] = {str: str, str | None: str, int: int}
     return {
         name: kinds.get(_TYPES.get(name), float)

@@ -17,12 +17,18 @@ def check_free(path: str, overwrite: bool) -> None:
 
 
 @contextmanager
-def whole_file(path: str, overwrite: bool) -> Iterator[BinaryIO]:
-    """A hidden file that takes the name `path` if the block ends well, and is removed if not."""
+def whole_file(path: str, overwrite: bool, precious: bool = False) -> Iterator[BinaryIO]:
+    """A hidden file that takes the name `path` if the block ends well, and is removed if not.
+
+    A `precious` one, which could not be made again, is in plain sight meanwhile, and is left.
+    """
     check_free(path, overwrite)
     target = os.path.realpath(path)
     folder = os.path.dirname(target)
     partial = os.path.join(folder, f".mien-{secrets.token_hex(6)}.part")
+    if precious:
+        stem, suffix = os.path.splitext(target)
+        partial = f"{stem}.unfinished-{secrets.token_hex(3)}{suffix}"
     try:
         os.makedirs(folder, exist_ok=True)
         with open(partial, "xb") as file:
@@ -35,9 +41,11 @@ def whole_file(path: str, overwrite: bool) -> Iterator[BinaryIO]:
         os.replace(partial, target)
     except OSError as error:
         problem = f"It cannot be written: {error.strerror or error}."
+        problem += f" What there is of it is in {partial}." * (precious and os.path.exists(partial))
         raise MienError(
             f"{problem} Check the folder's permissions and free space.", path
         ) from error
     finally:
         with suppress(OSError):
-            os.remove(partial)
+            if not (precious and os.path.getsize(partial)):
+                os.remove(partial)

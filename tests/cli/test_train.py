@@ -62,7 +62,7 @@ def test_fusion_can_tell_left_from_right(tmp_path):
         pose("smiling", seed + 9).transpose(Image.FLIP_LEFT_RIGHT).save(
             tmp_path / f"right/{seed}.png"
         )
-    model, expected = mien.train(tmp_path)
+    model, expected, _ = mien.train(tmp_path)
     assert not model.about["settings"]["symmetric"]
     assert expected.accuracy > 0.9
 
@@ -123,7 +123,7 @@ def test_a_class_stays_text_in_a_spreadsheet(command, analyze, folder):
 @pytest.mark.parametrize("method", RECIPES)
 def test_using_a_model_needs_no_scikit_learn(folder, tmp_path, method):
     mien.train(folder, method).model.save(tmp_path / "m.mien")
-    program = "import sys; sys.modules.update(sklearn=None, scipy=None); import mien.__main__ as m; m.main()"
+    program = "import sys, mien.cli; sys.modules.update(sklearn=None, scipy=None); mien.cli.main()"
     arguments = ["evaluate", folder, "--model", tmp_path / "m.mien", "--json"]
     printed = subprocess.check_output([sys.executable, "-c", program, *arguments])
     assert json.loads(printed)["accuracy"] == 1

@@ -105,7 +105,8 @@ def test_fer2013_takes_the_majority_of_fer_plus_when_its_votes_are_beside_it(tmp
     ]
     assert read_dataset(tmp_path / "fer2013.csv").entries[0].pixels[1, 0] == 48
     (tmp_path / "fer2013new.csv").write_text(
-        "Usage,Image name,neutral,happiness,surprise,sadness,anger,disgust,fear,contempt,unknown,NF\n"
+        "Usage,Image name,neutral,happiness,surprise,sadness,anger,disgust,fear,contempt,"
+        "unknown,NF\n"
         "Training,0.png,1,1,1,4,3,0,0,0,0,0\nTraining,1.png,5,5,0,0,0,0,0,0,0,0\n"
         "PrivateTest,2.png,0,0,0,0,0,0,0,9,1,0\n"
     )

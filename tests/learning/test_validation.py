@@ -124,3 +124,14 @@ def test_the_interval_is_wilsons_and_widens_when_mistakes_come_by_person():
     wilson = binomtest(160, 200).proportion_ci(method="wilson")
     assert evaluation([0] * 200, answers).interval == pytest.approx(wilson, abs=1e-3)
     assert evaluation([0] * 200, answers, np.arange(200) // 20).interval[0] < 0.55
+
+
+@pytest.mark.parametrize(("variant", "least"), [("distances", 1), ("tuned", 0.8)])
+def test_the_distances_count_beside_fisher_features_of_any_scale(variant, least):
+    examples = noise(6, 2, 3)
+    examples.points[:] = examples.points[0] + 0.001 * examples.points
+    examples.points[:, 57] += 0.1j * examples.labels
+    examples.points[:, 48] += 0.1 * examples.labels
+    examples.points[:, 21] += 0.1 * examples.labels
+    result, _ = carry_out(plan("people", "fisher-mlp", examples), RECIPES["fisher-mlp"], variant)
+    assert result.accuracy >= least

@@ -12,6 +12,7 @@ from mien.pipeline import Analyzer
 from mien.results import Face, Frame
 from mien.saving import whole_file
 from mien.threads import map_ahead, photo_threads
+from mien.wording import redacted
 
 if TYPE_CHECKING:
     from mien.batch.annotations import Annotations
@@ -57,7 +58,11 @@ def run_job(
 def _failure(error: Exception, path: str) -> MienError:
     """The error as one of this input, so that nothing in one file can end the whole job."""
     if isinstance(error, MienError):
-        return error if error.source == path else MienError(f"Its copy failed. {error}", path)
+        return (
+            error
+            if error.source in (path, redacted(path))
+            else MienError(f"Its copy failed. {error}", path)
+        )
     if isinstance(error, MemoryError):
         return MienError("There is not enough memory for it. Scale it down first.", path)
     return MienError(f"It could not be analysed ({error!r}). Convert it to JPEG or MP4.", path)

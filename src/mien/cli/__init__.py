@@ -8,18 +8,32 @@ import os
 import signal
 import sys
 import warnings
+from typing import NoReturn
 
 import mien
-from mien.cli import analyze, evaluate, reproduce, train
+from mien.cli import analyze, evaluate, live, reproduce, studio, train
 from mien.cli.messages import complain
 from mien.errors import MienError, UsageError
+from mien.wording import redacted
 
-COMMANDS = {"analyze": analyze, "train": train, "evaluate": evaluate, "reproduce": reproduce}
+COMMANDS = {
+    "analyze": analyze,
+    "live": live,
+    "studio": studio,
+    "train": train,
+    "evaluate": evaluate,
+    "reproduce": reproduce,
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(redacted(message))
 
 
 def run(arguments: list[str]) -> int:
     """Carry out a command line, and return its exit status."""
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         "mien", description="Facial expressions in photos and videos: offline, on a plain CPU."
     )
     parser.add_argument("--version", action="version", version=f"mien {mien.__version__}")
@@ -62,6 +76,6 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("MIEN_DEBUG"):
             raise
-        complain(f"it stopped on {error!r}. Set MIEN_DEBUG=1 to see where.")
+        complain(f"it stopped on {redacted(repr(error))}. Set MIEN_DEBUG=1 to see where.")
         status = 1
     sys.exit(status)

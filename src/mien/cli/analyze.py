@@ -15,17 +15,22 @@ from mien.errors import MienError
 from mien.wording import counted
 
 
-def add_options(parser: ArgumentParser) -> None:
+def add_table_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", metavar="INPUT", help="photos, videos and folders")
     add("-o", "--output", metavar="TABLE", help="write a .csv, .jsonl or .parquet table")
-    add("--annotate", metavar="PATH", help="draw the faces on a copy: a file's or folder's name")
-    add("--landmarks", action="store_true", help="add the 68 points to the table and the drawing")
     add("--model", metavar="FILE.mien", help="a model from `mien train`, for the bundled one")
-    add("--crops", action="store_true", help="each picture is already one face")
+    add("--landmarks", action="store_true", help="add the 68 points")
     add("--fps", type=float, metavar="N", help="analyse at most N frames a second of video")
     add("--min-face", type=float, metavar="PIXELS", help="the smallest face (by default, about 32)")
     add("--overwrite", action="store_true", help="replace files that exist")
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="INPUT", help="photos, videos and folders")
+    add_table_options(parser)
+    add("--annotate", metavar="PATH", help="draw the faces on a copy: a file's or folder's name")
+    add("--crops", action="store_true", help="each picture is already one face")
 
 
 def run(options: Namespace) -> int:

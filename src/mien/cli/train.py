@@ -34,7 +34,7 @@ def run(options: Namespace) -> int:
     check_target(options.output, options.overwrite)
     with shown_progress() as progress:
         settings = {"paper": options.paper, "crops": options.crops, "progress": progress}
-        model, expected = train(options.dataset, options.method, **settings)
-    model.save(options.output, overwrite=options.overwrite)
-    show_training(model, expected, options.output)
-    return int(any(skipped.unreadable for skipped in expected.skipped))
+        result = train(options.dataset, options.method, **settings)
+    result.model.save(options.output, overwrite=options.overwrite)
+    show_training(result, options.output)
+    return int(any(skipped.unreadable for skipped in result.skipped))

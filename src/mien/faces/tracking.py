@@ -11,6 +11,7 @@ from mien.faces.detector import Proposal
 from mien.faces.finding import HOPELESS, Finder, Sighting
 from mien.faces.landmarks import settle
 from mien.faces.likeness import Look, face_look, likeness, scene_look
+from mien.faces.schedule import Schedule
 from mien.media.picture import Moment, Picture
 
 MEMORY = 3.0  # seconds for which a hidden face keeps its id
@@ -116,6 +117,13 @@ class Tracker:
             seen[s].identity, self.people = self.people, self.people + 1
             looks = (faces[s], faces[s]), (scene, scene)
             self.tracks.append(Track(seen[s].identity, *squares[s], time, *looks))
+
+
+class Memory:
+    """All that is carried from one frame of a video to the next."""
+
+    def __init__(self, fps: float | None) -> None:
+        self.schedule, self.tracker = Schedule(fps), Tracker()
 
 
 def _carry(finder: Finder, tracks: list[Track], picture: Picture) -> list[Sighting]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mien.errors import UsageError, require
 from mien.learning.datasets import read_dataset
+from mien.learning.examples import Skipped
 from mien.learning.metrics import Evaluation
 from mien.learning.scoring import score_model
 from mien.models.model import Model, ModelOrPath, as_model
@@ -13,7 +14,10 @@ from mien.progress import QUIET, Progress
 
 class Training(NamedTuple):
     model: Model
-    expected: Evaluation  # its `protocol` is "people" if it was measured on new people
+    # Its `protocol` is "people" if it was measured on new people. It is None if a class has but
+    # one recording, whose frames cannot be tested on each other.
+    expected: Evaluation | None
+    skipped: list[Skipped]
 
 
 def train(
@@ -26,7 +30,7 @@ def train(
 ) -> Training:
     """Teach a method the classes of a DATASET. A part of it named `test` is not used.
 
-    Pictures that are unreadable or have no face are passed over, and are in `expected.skipped`.
+    Pictures that are unreadable or have no face are `skipped`.
 
     Args:
         method: "fusion", "gabor-svm" or "fisher-mlp".
@@ -36,7 +40,8 @@ def train(
     require("sklearn", "train", "Training")
     from mien.learning.training import fit_model
 
-    return Training(*fit_model(method, paper, read_dataset(dataset), crops, progress))
+    model, result = fit_model(method, paper, read_dataset(dataset), crops, progress)
+    return Training(model, None if result.protocol == "untested" else result, result.skipped)
 
 
 def evaluate(

@@ -20,7 +20,7 @@ class Plan(NamedTuple):
     protocol: str
     examples: Examples
     splits: list[Split]
-    groups: Rows  # what the splits keep whole: people, or identical pictures
+    groups: Rows  # what the splits keep whole: people, or recordings and identical pictures
 
 
 def usual_protocol(dataset: Dataset) -> str:
@@ -46,13 +46,13 @@ def plan(protocol: str, method: str, examples: Examples, dataset: Dataset) -> Pl
     if protocol == "people":
         return new_people(examples, dataset)
     if protocol == "split":
-        return Plan(protocol, examples, [splits.given(examples, "test")], examples.copies)
+        return Plan(protocol, examples, [splits.given(examples, "test")], splits.takes_of(examples))
     return ten_folds(examples, dataset)
 
 
 def ten_folds(examples: Examples, dataset: Dataset) -> Plan:
-    folds = splits.folds(examples.labels, examples.copies, 10)
-    return Plan("kfold", examples, folds, examples.copies)
+    folds = splits.folds(examples.labels, splits.takes_of(examples), 10)
+    return Plan("kfold", examples, folds, splits.takes_of(examples))
 
 
 def new_people(examples: Examples, dataset: Dataset) -> Plan:
@@ -73,8 +73,8 @@ def first_paper(examples: Examples, dataset: Dataset) -> Plan:
             dataset.path,
         )
     trained = np.full(len(sizes), TRAINED_A_CLASS)
-    draws = splits.drawn(examples.labels, examples.copies, trained, None, repeats=10)
-    return Plan("paper", examples, draws, examples.copies)
+    draws = splits.drawn(examples.labels, splits.takes_of(examples), trained, None, repeats=10)
+    return Plan("paper", examples, draws, splits.takes_of(examples))
 
 
 def second_paper(examples: Examples, dataset: Dataset) -> Plan:
@@ -94,5 +94,5 @@ def second_paper(examples: Examples, dataset: Dataset) -> Plan:
     trained, tested = np.round(sizes * 2 / 3).astype(np.intp), None
     if dataset.kind == "jaffe":
         trained, tested = np.full(len(sizes), 2), 1
-    draws = splits.drawn(cells, examples.copies, trained, tested, repeats=12)
-    return Plan("paper", examples, draws, examples.copies)
+    draws = splits.drawn(cells, splits.takes_of(examples), trained, tested, repeats=12)
+    return Plan("paper", examples, draws, splits.takes_of(examples))

@@ -1,6 +1,7 @@
 """Ways to divide examples into those that are trained on and those that are tested.
 
-None puts identical pictures on both sides. Every seed is fixed here, once.
+None puts identical pictures, or the frames of one recording, on both sides.
+The seed is fixed here, once.
 """
 
 import warnings
@@ -23,15 +24,28 @@ class Split(NamedTuple):
     test: Rows
 
 
+def _joined(a: Rows, b: Rows) -> Rows:
+    """A number for each row, the same for any two that `a` or `b` links, however indirectly."""
+    offset = a.max() + 1
+    links = coo_array((np.ones(len(a)), (a, offset + b)), shape=(offset + b.max() + 1,) * 2)
+    return connected_components(links, directed=False)[1][a]
+
+
+def takes_of(examples: Examples) -> Rows:
+    """A number for each picture, which identical ones and the frames of one recording share."""
+    names = [entry.recording or entry.source for entry in examples.entries]
+    return _joined(examples.copies, np.unique(names, return_inverse=True)[1])
+
+
 def people_of(examples: Examples) -> Rows | None:
     """A number for each person; two who share a picture get the same."""
-    subjects, copies = examples.subjects, examples.copies
-    if subjects is None:
-        return None
-    offset = subjects.max() + 1
-    size = offset + copies.max() + 1
-    links = coo_array((np.ones(len(subjects)), (subjects, offset + copies)), shape=(size, size))
-    return connected_components(links, directed=False)[1][subjects]
+    subjects = examples.subjects
+    return None if subjects is None else _joined(subjects, examples.copies)
+
+
+def can_test(labels: Labels, groups: Rows) -> bool:
+    """Whether each class can be learned from one group and tested on another."""
+    return all(len(set(groups[labels == k])) > 1 for k in np.unique(labels))
 
 
 def folds(labels: Labels, groups: Rows, count: int) -> list[Split]:

@@ -23,12 +23,8 @@ def fit_model(
     examples = examples.with_faces()
 
     progress.stage("Training", 3)
-    recipe, rows, people = (
-        kind(examples, variant),
-        np.arange(len(examples)),
-        _testable_people(examples),
-    )
-    groups = examples.copies if people is None else people
+    recipe, rows = kind(examples, variant), np.arange(len(examples))
+    protocol, groups = _strictest_groups(examples)
     divisions = validation_splits(recipe, rows, groups)
     progress.advance()
     choice = choose(recipe, divisions, recipe.grid(len(rows)))
@@ -37,8 +33,8 @@ def fit_model(
     assert trial.reader is not None
 
     tested = [examples.entries[row] for row in choice.tested]
-    own_part = all(entry.part == "valid" for entry in tested)
-    protocol = "split" if own_part else "kfold" if people is None else "people"
+    if all(entry.part == "valid" for entry in tested):
+        protocol = "split"
     labels, clusters = examples.labels[choice.tested], groups[choice.tested]
     expected = Evaluation(
         examples.classes, tested, labels, choice.answers, clusters, protocol, skipped=skipped
@@ -49,7 +45,7 @@ def fit_model(
         "settings": choice.settings,
         "faces": len(examples),
         "people": None if examples.subjects is None else int(examples.subjects.max()) + 1,
-        "expected_accuracy": round(expected.accuracy, 4),
+        "expected_accuracy": None if protocol == "untested" else round(expected.accuracy, 4),
         "validation": protocol,
     }
     if trial.errors is not None:
@@ -58,10 +54,13 @@ def fit_model(
     return model, expected
 
 
-def _testable_people(examples: Examples) -> Rows | None:
-    """The people, if they are known and a class can be tested on one and learned from another."""
-    people = splits.people_of(examples)
-    if people is None:
-        return None
-    shown = (len(set(people[examples.labels == k])) for k in range(len(examples.classes)))
-    return people if min(shown) > 1 else None
+def _strictest_groups(examples: Examples) -> tuple[str, Rows]:
+    """What validation can keep apart, and the name of doing so."""
+    people, takes = splits.people_of(examples), splits.takes_of(examples)
+    if people is not None and splits.can_test(examples.labels, people):
+        return "people", people
+    if splits.can_test(examples.labels, takes):
+        recorded = any(entry.recording for entry in examples.entries)
+        return "recordings" if recorded else "kfold", takes
+    # Near copies must then serve to choose the settings, but say nothing of the accuracy.
+    return "untested", examples.copies

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mien.learning import protocols
+from mien.errors import MienError
+from mien.learning import protocols, splits
 from mien.learning.datasets.entries import Dataset
 from mien.learning.metrics import Evaluation
 from mien.learning.protocols import Plan
@@ -30,6 +31,12 @@ def try_method(
     protocols.check_protocol(protocol, dataset)
     examples, skipped = learnable_examples(dataset, dataset.entries, kind, crops, progress)
     plan = protocols.plan(protocol, method, examples, dataset)
+    if not splits.can_test(examples.labels, splits.takes_of(examples)) or not all(
+        len(split.train) for split in plan.splits
+    ):
+        problem = "Frames of one recording are too alike to test on each other."
+        remedy = "Record each class twice or more, and use --protocol kfold."
+        raise MienError(f"{problem} {remedy}", dataset.path)
     return replace(carry_out(plan, kind, variant, progress)[0], skipped=skipped)
 
 

@@ -9,6 +9,7 @@ from typing import BinaryIO
 from PIL import Image
 
 from mien.errors import MienError
+from mien.wording import is_address, redacted
 
 # fmt: off
 PHOTO_SUFFIXES = {
@@ -21,12 +22,14 @@ VIDEO_SUFFIXES = {
 }
 # fmt: on
 # Folders that operating systems hide by other means than a leading dot.
-_SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "System Volume Information"}
+SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "System Volume Information"}
 _TRANSPORT_PACKET = 188
 
 
 def open_file(path: str) -> BinaryIO:
     """A regular, non-empty file, opened for reading."""
+    if is_address(path):
+        raise MienError("This is an address. Download it, or use mien live.", redacted(path))
     try:
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
@@ -78,7 +81,7 @@ def _walk(folder: str, closed: set[str]) -> Iterator[str | MienError]:
 
 
 def _hidden(entry: os.DirEntry[str]) -> bool:
-    if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+    if entry.name.startswith(".") or entry.name in SYSTEM_FOLDERS:
         return True
     attributes = (
         getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0)

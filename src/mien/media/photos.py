@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from mien.errors import MienError
+from mien.errors import MienError, TooLargeError
 from mien.media.files import VIDEO_SUFFIXES, open_file, suffix_of
 from mien.media.picture import EXIF_ORIENTATIONS, MAX_PIXELS, Orientation, Picture, check_size
 
@@ -26,7 +26,8 @@ _STILL_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"mif1", b"msf1", b"avif"}
 _DRAFT_PIXELS = 300_000
 
 
-def read_photo(photo: Photo, channels: Channels = "rgb") -> Picture:
+def read_photo(photo: Photo, channels: Channels = "rgb", most_pixels: int = MAX_PIXELS) -> Picture:
+    """`most_pixels` lowers the limit for what has still to be decoded."""
     if isinstance(photo, np.ndarray):
         return _from_image(_array_image(photo, channels))
     if isinstance(photo, Image.Image):
@@ -36,10 +37,10 @@ def read_photo(photo: Photo, channels: Channels = "rgb") -> Picture:
     if isinstance(photo, bytes | bytearray | memoryview):
         if not len(photo):
             raise MienError("The bytes are empty. Pass the whole of a photo's file.")
-        return _from_file(io.BytesIO(photo), None)
+        return _from_file(io.BytesIO(photo), None, most_pixels)
     if isinstance(photo, str | os.PathLike):
         with open_file(path := os.fspath(photo)) as file:
-            return _from_file(file, path)
+            return _from_file(file, path, most_pixels)
     raise MienError(
         f"A {type(photo).__name__} is not a photo. Pass a path, bytes, a Pillow image or an array."
     )
@@ -75,10 +76,10 @@ def _decoding(source: str | None) -> Iterator[None]:
     try:
         yield
     except MienError as error:
-        raise MienError(error.problem, source) from None
+        raise type(error)(error.problem, source) from None
     except Image.DecompressionBombError as error:
         problem = f"The picture is over the limit of {MAX_PIXELS // 10**6} megapixels."
-        raise MienError(f"{problem} Scale it down first.", source) from error
+        raise TooLargeError(f"{problem} Scale it down first.", source) from error
     except UnidentifiedImageError as error:
         remedy = "Save it as JPEG or PNG."
         if source and suffix_of(source) in VIDEO_SUFFIXES:
@@ -91,10 +92,10 @@ def _decoding(source: str | None) -> Iterator[None]:
         raise MienError(f"{problem} Copy or export it again.", source) from error
 
 
-def _from_file(file: BinaryIO, source: str | None) -> Picture:
+def _from_file(file: BinaryIO, source: str | None, most_pixels: int) -> Picture:
     with _decoding(source):
         image = _identify(file)
-        check_size(image.size)
+        check_size(image.size, most=most_pixels)
         if image.format not in ("JPEG", "MPO"):
             return _from_image(image)
 

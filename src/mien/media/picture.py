@@ -10,20 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from mien.errors import MienError
+from mien.errors import MienError, TooLargeError
 
 MAX_PIXELS = 128_000_000
 
 Pixels = NDArray[np.uint8]
 
 
-def check_size(size: tuple[int, int], source: str | None = None) -> None:
+def check_size(size: tuple[int, int], source: str | None = None, most: int = MAX_PIXELS) -> None:
     width, height = size
     if not width * height:
         raise MienError("The picture has no pixels. Check how it was made or cropped.", source)
-    if width * height > MAX_PIXELS:
-        limit = f"the limit of {MAX_PIXELS // 10**6} megapixels"
-        raise MienError(f"At {width} x {height} it is over {limit}. Scale it down first.", source)
+    if width * height > most:
+        limit = f"the limit of {most // 10**6} megapixels"
+        raise TooLargeError(
+            f"At {width} x {height} it is over {limit}. Scale it down first.", source
+        )
 
 
 class Orientation(NamedTuple):
@@ -148,3 +150,4 @@ class Moment(NamedTuple):
     number: int
     time: float | None
     picture: Picture
+    timestamp: str | None = None  # in UTC, if it is live

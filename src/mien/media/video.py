@@ -1,35 +1,27 @@
 """Video files, as pictures with timestamps."""
 
-import struct
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
-from typing import Self, cast
+from typing import Self
 
 import av
-import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import ColorRange, VideoReformatter
-from PIL import Image
 
 from mien.errors import MienError
 from mien.media.damage import MatroskaGaps, is_truncated
 from mien.media.files import open_file
-from mien.media.picture import Moment, Orientation, Picture, check_size
+from mien.media.frames import FrameConverter
+from mien.media.picture import MAX_PIXELS, Moment, check_size
 from mien.threads import core_count
 
-_OPTIONS = {
+OPTIONS = {
     # Only containers that hold their own media: a playlist would open other files or addresses.
     "format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,gif",
     "protocol_whitelist": "none",
     # An AVI is then read by its index, so that a broken frame is noticed and not skipped.
     "fflags": "+sortdts",
 }
-# Formats whose first plane is the grey picture.
-_PLANAR = {"nv12", "nv21"} | {
-    f"yuv{kind}{layout}p" for kind in ("", "j") for layout in (410, 411, 420, 422, 440, 444)
-}
-_LIMITED_RANGE = ((np.arange(256) - 16) * (255 / 219)).round().clip(0, 255).astype(np.uint8)
 _DAMAGE_REMEDY = "Copy it again, or repair it by converting it with FFmpeg."
 
 
@@ -38,7 +30,7 @@ def open_container(path: str) -> Iterator[InputContainer]:
     # FFmpeg is handed the open file, so that no name is ever taken for an address or a pattern.
     with open_file(path) as file:
         try:
-            container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="replace")
+            container = av.open(file, "r", container_options=OPTIONS, metadata_errors="replace")
         except (av.FFmpegError, OSError, ValueError) as error:
             if is_truncated(file):
                 raise MienError(f"The video is truncated. {_DAMAGE_REMEDY}", path) from error
@@ -54,7 +46,7 @@ def open_container(path: str) -> Iterator[InputContainer]:
 class Video:
     """An open video. Iterate over it once; damage raises after the frames before it."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, most_pixels: int = MAX_PIXELS) -> None:
         self.path = path
         with ExitStack() as stack:
             self._container = stack.enter_context(open_container(path))
@@ -68,12 +60,12 @@ class Video:
             codec = self._stream.codec_context
             if codec is None:
                 raise MienError("Its video codec is unknown. Convert it to H.264 in MP4.", path)
-            check_size((codec.width or 1, codec.height or 1), path)
+            check_size((codec.width or 1, codec.height or 1), path, most_pixels)
             # On two cores, more threads only get in the way of a small picture's analysis.
             crowded = core_count() <= 2 and codec.width * codec.height < 500_000
             self._stream.thread_type = "NONE" if crowded else "AUTO"
             self._close = stack.pop_all().close
-        self._to_grey = VideoReformatter()
+        self._picture = FrameConverter(self._stream, path, most_pixels)
         self.rate = Fraction(self._stream.guessed_rate or 25)
         self.duration = (self._container.duration or 0) / av.time_base
         self.start = 0.0  # the first frame's own timestamp, once it has been read
@@ -89,19 +81,18 @@ class Video:
         step = max(1, round(1 / self.rate / unit))
         # An AVI has no presentation times: the nth picture shown belongs to the nth stored.
         by_storage = self._container.format.name == "avi"
-        index, elapsed, previous, orientation = 0, 0, 0, Orientation()
+        index, elapsed, previous = 0, 0, 0
         try:
             for frame in self._decode():
                 stamp = frame.dts if by_storage else frame.pts
                 stamp = previous + step if stamp is None else stamp
                 if index == 0:
                     self.start = 0.0 if by_storage else float(stamp * unit)
-                    orientation = _orientation(frame)
                 else:
                     # The clock of a recording that was joined from parts may start again.
                     elapsed += stamp - previous if stamp > previous else step
                 time = elapsed * unit.numerator / unit.denominator
-                yield Moment(index, time, self._picture(frame, orientation))
+                yield Moment(index, time, self._picture(frame))
                 index, previous = index + 1, stamp
             if not index:
                 raise _DamageError("holds no frame that can be decoded")
@@ -132,21 +123,6 @@ class Video:
         if damage:
             raise _DamageError(damage)
 
-    def _picture(self, frame: av.VideoFrame, orientation: Orientation) -> Picture:
-        stored = frame.width, frame.height
-        size = round(frame.width * (self._stream.sample_aspect_ratio or 1)), frame.height
-        check_size(size, self.path)
-        name, plane = frame.format.name, frame.planes[0]
-        if name in _PLANAR and plane.line_size > 0:
-            full = name.startswith("yuvj") or frame.color_range == ColorRange.JPEG
-        else:
-            plane, full = self._to_grey.reformat(frame, format="gray").planes[0], True
-        grey = Image.frombuffer(
-            "L", stored, np.frombuffer(cast(bytes, plane), np.uint8), "raw", "L", plane.line_size, 1
-        )
-        tone = None if full else _LIMITED_RANGE
-        return Picture(orientation.size(size), grey, frame.to_image, orientation, tone=tone)
-
 
 class _DamageError(Exception):
     pass
@@ -156,12 +132,3 @@ def _intact(frame: av.VideoFrame) -> av.VideoFrame:
     if frame.is_corrupt:
         raise _DamageError("is damaged")
     return frame
-
-
-def _orientation(frame: av.VideoFrame) -> Orientation:
-    """From the display matrix, by which stored (x, y) is shown at (ax + cy, bx + dy)."""
-    matrix = frame.side_data.get("DISPLAYMATRIX")
-    if matrix is None:
-        return Orientation()
-    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
-    return Orientation(b < 0, c < 0, True) if abs(b) > abs(a) else Orientation(a < 0, d < 0)

@@ -22,10 +22,12 @@ class Scaling:
     factor: Annotated[Floats, "features"]
 
     @classmethod
-    def fit(cls, features: Floats) -> Self:
+    def fit(cls, features: Floats, floor: float = 0.05) -> Self:
+        """Of a feature that hardly varies, only noise would be magnified. So none is taken to
+        vary less than `floor` times the mean, which makes sense for features of like units.
+        """
         spread = features.std(0)
-        # Of a feature that hardly varies, only noise would be magnified.
-        least = 0.05 * float(spread.mean()) + 1e-12
+        least = floor * float(spread.mean()) + 1e-9
         return cls(features.mean(0), 1 / np.maximum(spread, least))
 
     def __call__(self, features: Floats) -> Floats:

@@ -43,6 +43,7 @@ class Lesson(NamedTuple):
     inputs: Floats
     labels: Labels
     hidden: int
+    noise: float = 0  # the spread of what is added to the inputs, afresh in each epoch
 
 
 class Trained(NamedTuple):
@@ -102,7 +103,10 @@ def train(
     learning, order = np.arange(count), np.tile(np.arange(samples), (count, 1))
     for _ in range(epochs):
         for i in learning.tolist():
-            randoms[i].shuffle(order[i, : shapes[i][0]])
+            lesson, (n, f, _, _) = lessons[i], shapes[i]
+            randoms[i].shuffle(order[i, :n])
+            if lesson.noise:
+                inputs[:n, i, 0, :f] = randoms[i].normal(lesson.inputs, lesson.noise)
         epoch = order[learning].T, learning
         weights, counted = (first[learning], second[learning], units[learning]), used[epoch]
         steps = zip(inputs[epoch], targets[epoch], rate * counted, strict=True)

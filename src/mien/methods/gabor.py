@@ -49,7 +49,7 @@ class GaborBank:
         envelope = self.profile(abs(k), 0)
         return wave - math.exp(-(self.sigma**2) / 2) * np.outer(envelope, envelope)
 
-    def profile(self, length: float, frequency: float) -> NDArray[np.complex128]:
+    def profile(self, length: float, frequency: float) -> NDArray[np.inexact]:
         """A wave under its envelope along one axis. A wavelet is the product of two."""
         spread = self.sigma / length
         radius = math.ceil(round(REACH * spread, 6))

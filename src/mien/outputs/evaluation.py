@@ -4,17 +4,19 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from mien.learning.api import Training
 from mien.learning.metrics import Evaluation
-from mien.models.model import Model
 from mien.wording import counted, harmless
 
 _TESTED_ON = {
     "model": "",
     "people": " on new people",
     "kfold": " on new pictures, perhaps of the same people",
+    "recordings": " on new recordings, perhaps of the same people",
     "split": " on the data set's own held-out part",
     "paper": " under the paper's protocol",
 }
+UNTESTED = "Its accuracy is unknown. To measure it, record each class at least twice."
 _WORST = 5
 
 
@@ -58,10 +60,11 @@ def show_evaluation(result: Evaluation, pictured: bool) -> None:
         console.print(f"  {harmless(entry.source)}: {entry.label}, read as {answer or 'no face'}")
 
 
-def show_training(model: Model, expected: Evaluation, path: str) -> None:
+def show_training(result: Training, path: str) -> None:
+    model, expected, passed = result
     console, about = _console(), model.about
     people = f" of {counted(about['people'], 'person')}" if about["people"] else ""
-    skipped = f" ({counted(len(expected.skipped), 'picture')} skipped)" * bool(expected.skipped)
+    skipped = f" ({counted(len(passed), 'picture')} skipped)" * bool(passed)
     console.print(
         f"Trained {model.method} on {counted(about['faces'], 'face')}{people}, "
         f"in {counted(len(model.classes), 'class')}{skipped}."
@@ -69,10 +72,12 @@ def show_training(model: Model, expected: Evaluation, path: str) -> None:
     console.print("Settings: " + ", ".join(f"{k} {v}" for k, v in about["settings"].items()))
     if about.get("reached_epoch_cap"):
         console.print(f"It stopped at the cap of {about['epochs']} epochs, with some error left.")
-    console.print(f"Accuracy to expect: {headline(expected)}")
-    if expected.protocol == "kfold":
+    console.print(f"Accuracy to expect: {headline(expected)}" if expected else UNTESTED)
+    if expected and expected.protocol in ("kfold", "recordings"):
         console.print(
             "Expect less on new people. To measure that, give labels.csv a subject column, "
             "with two people or more in each class."
         )
-    console.print("", _confusion(expected), f"\nWrote {harmless(path)}", sep="\n")
+    if expected:
+        console.print("", _confusion(expected), "", sep="\n")
+    console.print(f"Wrote {harmless(path)}")

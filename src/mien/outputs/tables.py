@@ -27,7 +27,8 @@ def rows_of(result: Frame | MienError, landmarks: bool) -> Iterator[Row]:
     if isinstance(result, MienError):
         yield {"source": source, "status": "error", "message": printable(result.problem)}
     elif not result.faces:
-        yield {"source": source, "frame": result.index, "time": result.time, "status": "no_face"}
+        row = {"source": source, "frame": result.index, "time": result.time, "status": "no_face"}
+        yield row | ({"timestamp": result.timestamp} if result.timestamp else {})
     else:
         for face in result.faces:
             yield face.to_dict(landmarks) | {"source": source}

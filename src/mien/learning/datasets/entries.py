@@ -16,6 +16,7 @@ class Entry(NamedTuple):
     subject: str | None = None
     part: Part | None = None  # if the set comes divided
     pixels: Pixels | None = None  # if they are not in a file of their own
+    recording: str | None = None  # frames of one are near copies
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from mien.learning.datasets.fer import SIDE
 from mien.media.files import find_media, list_folder
 from mien.media.photos import read_photo
 
-_PARTS: dict[str, Part] = {
+RECORDING = "recording-"  # how the name of a folder of frames begins, inside a class's folder
+PARTS: dict[str, Part] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation"), "valid"),
     **dict.fromkeys(("test", "testing"), "test"),
@@ -19,8 +20,8 @@ _PARTS: dict[str, Part] = {
 def read(path: str) -> Dataset | None:
     tops: list[tuple[str, Part | None]] = [(path, None)]
     inner = _folders(path)
-    if inner and all(name in _PARTS and _folders(folder) for name, folder in inner):
-        tops = [(folder, _PARTS[name]) for name, folder in inner]
+    if inner and all(name in PARTS and _folders(folder) for name, folder in inner):
+        tops = [(folder, PARTS[name]) for name, folder in inner]
     entries, classes = [], set()
     for top, part in tops:
         for label, folder in _folders(top):
@@ -30,11 +31,17 @@ def read(path: str) -> Dataset | None:
             for file in find_media(folder):
                 if isinstance(file, MienError):
                     raise file
-                entries.append(Entry(file, label, part=part))
+                entries.append(Entry(file, label, part=part, recording=_recording(file, folder)))
     empty = sorted(classes - {entry.label for entry in entries})
     if not entries:
         return None
     return Dataset(path, entries, cropped=len(tops) > 1 and _is_fer(entries), empty_classes=empty)
+
+
+def _recording(file: str, class_folder: str) -> str | None:
+    folder = os.path.dirname(file)
+    named = folder != class_folder and os.path.basename(folder).startswith(RECORDING)
+    return folder if named else None
 
 
 def _is_fer(entries: list[Entry]) -> bool:

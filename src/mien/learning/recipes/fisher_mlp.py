@@ -15,6 +15,9 @@ from mien.methods.backprop import EPSILON, RATE
 from mien.methods.fisher import FisherFaces
 from mien.methods.fisher_mlp import FisherMlp
 
+# Fisher features part the faces that they were fitted to far better than new ones. Noise keeps
+# the network from trusting them so far.
+NOISE = 0.4
 _LEFT_OUT = {"distances": np.s_[len(MEASURES) :], "fisher": np.s_[: len(MEASURES)]}
 
 
@@ -32,7 +35,12 @@ class FisherMlpRecipe(Recipe):
             return [{"components": None, "hidden": 10, "epochs": _epochs(count, 500, 60_000)}]
         sizes = [size for size in (10, 20, 30, 45, 70, 110, 170) if size <= 0.6 * count][-4:]
         return [
-            {"components": size, "hidden": hidden, "epochs": _epochs(count, 80, 24_000)}
+            {
+                "components": size,
+                "hidden": hidden,
+                "noise": NOISE,
+                "epochs": _epochs(count, 80, 24_000),
+            }
             for size in sizes or [max(1, count // 2)]
             for hidden in (10, 20)
         ]
@@ -45,7 +53,8 @@ class FisherMlpRecipe(Recipe):
             for settings, fisher in zip(grid, fishers, strict=True):
                 fused = FisherMlp.fuse(measures[task.train], fisher(pixels))
                 scaling = self._scaling(fused)
-                lessons.append(backprop.Lesson(scaling(fused), task.labels, settings["hidden"]))
+                sizes = settings["hidden"], settings.get("noise", 0)
+                lessons.append(backprop.Lesson(scaling(fused), task.labels, *sizes))
                 steps.append((fisher, scaling))
         trained = backprop.train(lessons, RATE, EPSILON, grid[0]["epochs"], SEED)
         fitted = zip(steps, trained, strict=True)
@@ -59,7 +68,7 @@ class FisherMlpRecipe(Recipe):
 
     def _scaling(self, fused: np.ndarray) -> Scaling:
         """To compare one half alone, the other half's inputs are held at zero."""
-        scaling = Scaling.fit(fused)
+        scaling = Scaling.fit(fused, floor=0)
         factor = scaling.factor.copy()
         factor[_LEFT_OUT.get(self.variant, np.s_[:0])] = 0
         return replace(scaling, factor=factor)

@@ -1,0 +1,38 @@
+"""Serve the studio's page and the HTTP API, on this machine.
+
+The page reads a webcam, photos and videos, and learns your own classes. The API is at /docs.
+"""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from mien.errors import require
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--host", default="127.0.0.1", help="any but this machine's own needs a token")
+    add("--port", type=int, default=8642, help="by default, 8642; 0 takes any that is free")
+    add("--model", metavar="FILE.mien", help="the model to use unless another is chosen")
+    add("--token", help="a secret that every request must bring; or set MIEN_TOKEN")
+    add(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="URL",
+        help="a site whose pages may call the API, such as http://localhost:3000",
+    )
+    add("--data", metavar="DIR", help="where recorded examples and trained models are kept")
+    add("--no-browser", action="store_true", help="do not open the page")
+
+
+def run(options: Namespace) -> int:
+    for module in ("fastapi", "fastapi_offline", "platformdirs", "uvicorn", "websockets"):
+        require(module, "studio", "mien studio")
+    from mien.studio.guard import Access
+    from mien.studio.server import serve
+
+    token = options.token if options.token is not None else os.environ.get("MIEN_TOKEN") or None
+    access = Access.checked(options.host, token, options.allow_origin)
+    serve(options.host, options.port, access, options.model, options.data, not options.no_browser)
+    return 0

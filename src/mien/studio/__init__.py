@@ -1,0 +1,1 @@
+"""The HTTP API, and the studio's page with the routes that it uses."""

@@ -1,0 +1,85 @@
+"""The API's types, for checking requests and for /docs."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from mien.pipeline import SMALLEST_MIN_FACE
+from mien.results import columns
+
+
+class Options(BaseModel):
+    model: str | None = Field(
+        default=None, description="A name from /v1/models.", examples=["bundled"]
+    )
+    landmarks: bool = Field(default=False, description="Add the 68 points, as x_0, y_0 and so on.")
+    crops: bool = Field(default=False, description="The picture is already one face.")
+    min_face: float | None = Field(
+        default=None, ge=SMALLEST_MIN_FACE, le=10_000, description="The smallest face, in pixels."
+    )
+
+
+class Encoded(BaseModel):
+    image: str = Field(description="A photo's file in base64, or as a data: URL.")
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="The cause, and the remedy.")
+
+
+class Health(BaseModel):
+    status: str
+    version: str
+
+
+class Models(BaseModel):
+    default: str
+    models: list[str]
+
+
+_EMPTIABLE = ("source", "time", "message")
+_FIELDS: dict[str, Any] = {
+    name: (kind | None if name in _EMPTIABLE else kind, ...)
+    for name, kind in columns((), landmarks=False).items()
+}
+
+
+class _Row(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, float]
+
+
+Face = create_model(
+    "Face",
+    __base__=_Row,
+    __doc__="A row of mien's table, with p_CLASS for each of the model's classes, as in p_happy.",
+    **_FIELDS,
+)
+Analysis = create_model("Analysis", faces=(list[Face], ...))  # type: ignore[valid-type]
+
+_FILE = {"type": "string", "format": "binary"}
+PHOTO_BODY = {
+    "required": True,
+    "content": {
+        "multipart/form-data": {
+            "schema": {"type": "object", "required": ["file"], "properties": {"file": _FILE}}
+        },
+        "application/json": {"schema": Encoded.model_json_schema()},
+        "application/octet-stream": {"schema": _FILE},
+    },
+}
+_CAUSES = {
+    400: "The request is malformed, or what it holds is not a photo.",
+    401: "The token is missing or wrong.",
+    403: "The Host or Origin is foreign.",
+    404: "There is no such model.",
+    408: "The upload is too slow.",
+    413: "It has too many bytes or pixels.",
+    415: "The Content-Type is none of those listed.",
+    422: "An option is wrong.",
+    503: "Too much is waiting. Try again after Retry-After seconds.",
+}
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {s: {"model": Problem, "description": _CAUSES[s]} for s in statuses or _CAUSES}

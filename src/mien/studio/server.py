@@ -1,0 +1,68 @@
+"""Run the application under uvicorn."""
+
+import os
+import socket
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+
+import platformdirs
+import uvicorn
+from starlette.types import ASGIApp
+
+from mien.errors import MienError, UsageError
+from mien.studio import limits
+from mien.studio.app import make_app
+from mien.studio.guard import Access
+
+
+def listen(host: str, port: int) -> socket.socket:
+    if not 0 <= port < 2**16:
+        raise UsageError("--port must be from 0 to 65535.")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host.strip("[]"), port), family=family, backlog=1024)
+    except OSError as error:
+        problem = f"It cannot listen on {host}, port {port}: {error.strerror}."
+        raise MienError(f"{problem} Choose another --port or --host.") from error
+    # Accepted sockets inherit this. Without it, an answer's body can wait 40 ms behind its head.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def configured(app: ASGIApp) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        log_level="warning",  # its other lines would show tokens
+        proxy_headers=False,
+        server_header=False,
+        limit_concurrency=limits.CONNECTIONS,
+        ws_max_size=limits.FRAME_BYTES,
+        ws_per_message_deflate=False,  # frames are compressed already
+        timeout_graceful_shutdown=2,
+    )
+    return uvicorn.Server(config)
+
+
+def serve(
+    host: str, port: int, access: Access, model: str | None, folder: str | None, browse: bool
+) -> None:
+    folder = os.path.abspath(folder or platformdirs.user_data_dir("mien", appauthor=False))
+    server = configured(make_app(access, folder, model))
+    with listen(host, port) as listener:
+        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host.strip("[]"))
+        address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
+        print(f"mien studio is at {address}", flush=True)
+        if access.token:
+            print("Open it with ?token= and your token after the address.", file=sys.stderr)
+        print("Its API is at /docs. Ctrl-C stops it.", file=sys.stderr)
+        # With a token, the browser's command line would show it to the machine's other users.
+        # With no screen, a text browser would take over the terminal.
+        screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {
+            *os.environ
+        }
+        if browse and screen and not access.token:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        with suppress(KeyboardInterrupt):
+            server.run([listener])

@@ -1,0 +1,54 @@
+"""A WebSocket that answers each frame in turn, and keeps face ids between them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from fastapi import HTTPException, WebSocket, WebSocketDisconnect
+from fastapi.responses import JSONResponse
+
+from mien.errors import MienError
+from mien.faces.tracking import Tracker
+from mien.media.live import Clock
+from mien.pipeline import Analyzer
+from mien.results import Frame
+from mien.studio.context import Context, decode
+from mien.studio.schemas import Options
+from mien.studio.uploads import from_json
+
+Describe = Callable[[Frame], dict[str, Any]]
+
+
+def analyzer_for(context: Context, options: Options) -> Analyzer:
+    model = context.shelf.get(options.model)
+    return Analyzer(model=model, crops=options.crops, min_face=options.min_face)
+
+
+async def answer_frames(
+    socket: WebSocket,
+    context: Context,
+    options: Options,
+    source: str | None,
+    describer: Callable[[Analyzer], Describe],
+) -> None:
+    try:
+        with context.streams.taken(), suppress(WebSocketDisconnect):
+            analyzer = await context.work(analyzer_for, context, options)
+            clock, tracker, describe = Clock(), Tracker(), describer(analyzer)
+
+            def answer(data: bytes | None, text: str | None) -> dict[str, Any]:
+                try:
+                    moment = clock(decode(from_json(text or "") if data is None else data))
+                    return describe(analyzer.next_frame(moment, source, tracker))
+                except MienError as error:
+                    return {"error": error.problem}
+
+            await socket.accept()
+            while (message := await socket.receive())["type"] == "websocket.receive":
+                reply = await context.work(answer, message.get("bytes"), message.get("text"))
+                await socket.send_json(reply)
+    except HTTPException as error:
+        refusal = JSONResponse({"detail": error.detail}, error.status_code, error.headers)
+        await socket.send_denial_response(refusal)
+    except MienError as error:
+        await socket.send_denial_response(JSONResponse({"detail": error.problem}, 400))

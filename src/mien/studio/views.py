@@ -1,0 +1,97 @@
+"""Results in the form that the page draws."""
+
+import base64
+import io
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from mien.errors import MienError
+from mien.faces.finding import Finder
+from mien.faces.geometry import KEY_POINTS, SPANS, aligned_square, measures
+from mien.media.picture import Picture
+from mien.methods.fisher_mlp import FisherMlp
+from mien.methods.gabor import GaborBank
+from mien.methods.gabor_svm import GaborSvm
+from mien.methods.preprocessing import PURE_FACE, SMALL_FACE, equalised
+from mien.outputs.drawing import colour_of
+from mien.outputs.tables import rows_of, write_csv
+from mien.results import Frame, columns
+
+
+class Sketcher:
+    """Each frame for the page, with its rows of the table; the first brings the classes too."""
+
+    def __init__(self, classes: tuple[str, ...], live: bool) -> None:
+        self._classes, self._columns = classes, columns(classes, landmarks=False, live=live)
+        self._begun = False
+
+    def __call__(self, result: Frame | MienError) -> dict[str, Any]:
+        write_csv(text := io.BytesIO(), self._columns, rows_of(result, landmarks=False))
+        header, _, rows = text.getvalue().decode().partition("\r\n")
+        sketch: dict[str, Any] = {"rows": rows}
+        if not self._begun:
+            classes = [{"name": n, "colour": colour_of(n, self._classes)} for n in self._classes]
+            sketch |= {"header": header + "\r\n", "classes": classes}
+            self._begun = True
+        if isinstance(result, MienError):
+            return sketch | {"error": result.problem}
+        faces = [
+            {
+                "id": face.face,
+                "box": [face.x, face.y, face.w, face.h],
+                "chances": [round(p, 3) for p in face.probabilities.values()],
+                "quality": face.quality,
+                "points": face.landmarks.round(1).ravel().tolist(),
+            }
+            for face in result.faces
+        ]
+        return sketch | {"time": result.time, "size": result.size, "faces": faces}
+
+
+def data_url(image: Image.Image, kind: str = "PNG") -> str:
+    image.save(file := io.BytesIO(), kind, quality=80, compress_level=1)
+    return f"data:image/{kind.lower()};base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def preview(picture: Picture, side: int) -> str:
+    """For formats that a browser cannot show."""
+    image = picture.colour()
+    image.thumbnail((side, side))
+    return data_url(image, "JPEG")
+
+
+def _grey(shares: np.ndarray) -> str:
+    return data_url(Image.fromarray((255 * shares).astype(np.uint8)))
+
+
+def inside(picture: Picture) -> dict[str, Any] | None:
+    """What each method sees of the largest face."""
+    face = max(Finder().faces(picture), key=lambda seen: seen.fit.box[3], default=None)
+    if face is None:
+        return None
+    bank, small = GaborBank(), GaborSvm.crop(picture, face)[None]
+    responses = GaborSvm.describe(small, bank).reshape(bank.orientations, bank.scales, *SMALL_FACE)
+    responses /= responses.max((0, 2, 3), keepdims=True) + 1e-9
+    tiles = np.pad(responses, ((0, 0), (0, 0), (1, 1), (1, 1))).transpose(1, 2, 0, 3)
+    points = face.fit.points
+    (centre,), (axis,) = aligned_square(points[None])
+    placed = (points - centre) / (1.15 * axis) + (0.5 + 0.5j)
+    spans = zip(SPANS.items(), measures(points[None])[0].tolist(), strict=True)
+    return {
+        "aligned": _grey(face.aligned / 255),
+        "small": _grey(equalised(small)[0]),
+        "gabor": _grey(tiles.reshape(tiles.shape[0] * tiles.shape[1], -1)),
+        "pure": _grey(FisherMlp.describe(FisherMlp.crop(picture, face)[None]).reshape(PURE_FACE)),
+        "face": _grey(picture.cut(complex(centre), complex(1.15 * axis), 200) / 255),
+        "points": placed[KEY_POINTS].view(np.float64).reshape(-1, 2).tolist(),
+        "distances": [
+            {
+                "name": name,
+                "value": value,
+                "line": np.array([placed[end].mean() for end in ends]).view(np.float64).tolist(),
+            }
+            for (name, ends), value in spans
+        ],
+    }

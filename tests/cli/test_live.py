@@ -1,0 +1,192 @@
+import base64
+import csv
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import av
+import pytest
+from rich.console import Console
+
+import mien
+from mien.media.cameras import find_camera, names_a_camera
+from mien.outputs.live_view import LiveView
+from mien.wording import redacted
+from tests.making import encoded, scene, walk, write_video
+
+
+class Webcam:
+    """An MJPEG camera on loopback that wants a password, and can be switched off and on."""
+
+    def __init__(self):
+        self.port, self.picture, self.sent = 0, encoded(scene(astronaut=(100, 50))), 0
+        self.start()
+        self.address = f"http://ann:hunter2@127.0.0.1:{self.port}/video?key=hunter2"
+
+    def start(webcam):
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                known = (
+                    self.headers["Authorization"]
+                    == "Basic " + base64.b64encode(b"ann:hunter2").decode()
+                )
+                self.send_response(200 if known else 401)
+                self.send_header("WWW-Authenticate", 'Basic realm="camera"')
+                self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=cut")
+                self.end_headers()
+                with suppress(OSError):
+                    while known and webcam.on:
+                        picture = webcam.picture
+                        head = (
+                            f"--cut\r\nContent-Type: image/jpeg\r\nContent-Length: {len(picture)}"
+                        )
+                        self.wfile.write(head.encode() + b"\r\n\r\n" + picture + b"\r\n")
+                        webcam.sent += 1
+                        time.sleep(0.02)
+
+            def log_message(self, *_):
+                pass
+
+        webcam.on, webcam.server = True, ThreadingHTTPServer(("127.0.0.1", webcam.port), Handler)
+        webcam.port = webcam.server.server_port
+        threading.Thread(target=webcam.server.serve_forever, args=[0.02]).start()
+
+    def stop(self):
+        self.on = False
+        self.server.shutdown()
+        self.server.server_close()
+
+
+@pytest.fixture
+def webcam():
+    yield (camera := Webcam())
+    camera.stop()
+
+
+def until(condition):
+    for _ in range(3000):
+        if condition():
+            return
+        time.sleep(0.01)
+    pytest.fail("it never happened")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
+def test_a_stream_that_stops_and_comes_back_and_then_ctrl_c(webcam, tmp_path):
+    def logged():
+        return "".join(path.read_text() for path in tmp_path.glob("*.csv"))
+
+    command = [sys.executable, "-m", "mien", "live", "--camera", webcam.address, "-o", "t.csv"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            until(lambda: "happy" in logged().partition("\n")[2])
+            webcam.stop()
+            said = process.stderr.readline()
+            webcam.picture = encoded(scene())
+            webcam.start()
+            until(lambda: "no_face" in logged())
+            assert not (tmp_path / "t.csv").exists()
+        finally:
+            process.send_signal(signal.SIGINT)
+        said += process.stderr.read()
+    assert process.returncode == 0
+    assert [line.split(": ")[-1] for line in said.splitlines()] == [
+        "The stream was lost. Reconnecting.",
+        "It is back.",
+    ]
+    assert sorted(os.listdir(tmp_path)) == ["t.csv", "t.csv.settings.json"]
+    rows = list(csv.DictReader(logged().splitlines()))
+    assert (rows[0]["expression"], rows[-1]["status"]) == ("happy", "no_face")
+    times = [float(row["time"]) for row in rows]
+    assert times == sorted(set(times))
+    assert {datetime.fromisoformat(row["timestamp"]).tzinfo for row in rows} == {UTC}
+    assert "hunter2" not in said + logged() + (tmp_path / "t.csv.settings.json").read_text()
+
+
+def test_a_slow_reader_gets_the_newest_frame(webcam):
+    with closing(mien.stream(webcam.address)) as frames:
+        assert len(next(frames).faces) == 1
+        webcam.picture, sent = encoded(scene()), webcam.sent
+        until(lambda: webcam.sent > sent + 40)
+        newest = next(frames)
+    assert newest.faces == []
+    assert newest.index > 20
+
+
+def test_a_wrong_password_is_told_without_showing_it_and_replaces_no_table(
+    command, webcam, tmp_path
+):
+    (tmp_path / "t.csv").write_text("mine")
+    address = webcam.address.replace("ann", "bob")
+    result = command("live", "--camera", address, "-o", "t.csv", "--overwrite")
+    assert (result.exit_code, (tmp_path / "t.csv").read_text()) == (1, "mine")
+    assert "401" in result.stderr
+    others = (
+        command("live", address),
+        command("analyze", address),
+        command("live", "--camera", address[7:]),
+    )
+    for each in result, *others:
+        assert each.exit_code
+        assert "hunter2" not in each.stdout + each.stderr
+
+
+@pytest.mark.parametrize(
+    ("address", "shown"),
+    [
+        ("rtsp://admin:p@ss@cam.example:554/live/1", "rtsp://cam.example:554/live/1"),
+        ("rtsp://admin:p/a?s#s@cam.example/1", "rtsp://..."),
+        ("http://cam.example/video.cgi?user=a&pwd=pass", "http://cam.example/video.cgi"),
+        ("http://cam.example/video.cgi?pwd=p@ss", "http://..."),
+        ("rtsp://cam.example/user=a_password=pass_channel=1", "rtsp://cam.example/..."),
+        ("rtmp://cam.example/live/streamkey", "rtmp://cam.example/..."),
+    ],
+)
+def test_what_is_shown_of_an_address(address, shown):
+    assert redacted(address) == shown
+
+
+def test_a_video_stands_in_for_a_camera_and_ends(command, tmp_path):
+    result = command("live", "--camera", write_video(tmp_path / "a.mp4", walk(10)))
+    rows = list(csv.DictReader(result.stdout.splitlines()))
+    assert (result.exit_code, rows[-1]["frame"], rows[-1]["expression"]) == (0, "9", "happy")
+
+
+@pytest.mark.parametrize(
+    ("system", "names", "opened"),
+    [
+        ("linux", ["/dev/video1", "/dev/video0"], ("v4l2", "/dev/video1")),
+        ("darwin", ["1", "0"], ("avfoundation", "1:none")),
+        ("win32", ["@device_pnp_b", "@device_pnp_a"], ("dshow", "video=@device_pnp_b")),
+    ],
+)
+def test_each_systems_cameras_by_number_and_name(monkeypatch, system, names, opened):
+    devices = [
+        SimpleNamespace(name=name, description=title, media_types=["video"])
+        for name, title in zip(names[::-1], ["Desk Camera", "USB Camera"], strict=True)
+    ]
+    monkeypatch.setattr(av, "enumerate_input_devices", lambda _: devices)
+    monkeypatch.setattr("mien.media.cameras.sys", SimpleNamespace(platform=system))
+    assert find_camera("1") == find_camera("usb")
+    assert (find_camera("1").driver, find_camera("1").address) == opened
+    assert (names_a_camera("usb camera"), names_a_camera("usb")) == (True, False)
+    for text, cause in ("camera", "Several"), ("7", "no such camera.*0: Desk Camera"):
+        with pytest.raises(mien.MienError, match=cause):
+            find_camera(text)
+
+
+def test_the_terminal_shows_each_faces_bars():
+    view, console = LiveView("[red]cam"), Console(width=100)
+    view.add(next(mien.stream([scene(astronaut=(180, 50), admiral=(10, 50))], rate=25)))
+    with console.capture() as shown:
+        console.print(view)
+    assert "[red]cam" in shown.get()
+    assert "face 1: happy" in shown.get()
+    assert shown.get().count("%") == 14

@@ -1,0 +1,81 @@
+import socket
+
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from mien.studio.guard import Access
+
+FRIEND = "http://localhost:3000"
+
+
+def handshake(client, path="/v1/stream", host=None, **headers):
+    """The status of a WebSocket's opening. Whatever the Host, it goes to the test's own server."""
+    with socket.create_connection(("127.0.0.1", client.port)) as line:
+        try:
+            address = f"ws://{host}{path}" if host else client.ws + path
+            with connect(address, sock=line, additional_headers=headers):
+                return 101
+        except InvalidStatus as refusal:
+            return refusal.response.status_code
+
+
+def test_a_foreign_host_or_origin_is_refused(client):
+    for host in "evil.example", "127.0.0.1.evil.example", "localhost.evil.example:80":
+        assert client.get("/health", headers={"host": host}).status_code == 403
+        assert handshake(client, host=host) == 403
+    for origin in "http://evil.example", "null", FRIEND, "http://127.0.0.1:1":
+        assert client.post("/studio/train", headers={"origin": origin}).status_code == 403
+        assert handshake(client, origin=origin) == 403
+    embedded = {"sec-fetch-site": "cross-site", "sec-fetch-dest": "image"}
+    assert client.get("/studio/examples", headers=embedded).status_code == 403
+    for host in "localhost:1", "[::1]:1", "127.0.0.1":
+        assert (
+            client.get("/", headers={"host": host, "origin": f"http://{host}"}).status_code == 200
+        )
+    assert handshake(client, origin=str(client.base_url)) == 101
+
+
+def test_an_allowed_site_gets_the_api_but_not_the_examples(serve):
+    client = serve(Access.checked("127.0.0.1", None, ["HTTP://LocalHost:3000/"]))
+    friend = {"origin": FRIEND}
+    for answer in (
+        client.options("/v1/analyze", headers=friend),
+        client.get("/health", headers=friend),
+    ):
+        assert answer.is_success
+        assert answer.headers["access-control-allow-origin"] == FRIEND
+    assert handshake(client, **friend) == 101
+    assert client.get("/studio/examples", headers=friend).status_code == 403
+
+
+def test_a_token_is_needed_for_all_but_health(serve):
+    client = serve(Access.checked("0.0.0.0", "s3cret;x", []))
+    assert client.get("/health", headers={"host": "lab.example"}).status_code == 200
+    for path in "/", "/docs", "/v1/models", "/studio/examples", "/?token=wrong", "/?token=é":
+        assert client.get(path).status_code == 401
+    assert (handshake(client), handshake(client, "/v1/stream?token=s3cret%3Bx")) == (401, 101)
+    assert client.get("/v1/models", headers={"authorization": "Bearer s3cret;x"}).is_success
+    assert client.get("/?token=s3cret%3Bx").headers["location"] == "/"
+    assert client.get("/studio/examples").is_success  # by the cookie
+    assert client.get("/studio/examples", headers={"origin": FRIEND}).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--host", "0.0.0.0"], "--token"),
+        (["--host", ""], "--token"),
+        (["--host", "0.0.0.0", "--token", ""], "A token is"),
+        (["--allow-origin", "*"], "not an origin"),
+        (["--port", "99999"], "--port"),
+    ],
+)
+def test_an_unsafe_start_is_refused(command, options, cause):
+    result = command("studio", *options)
+    assert result.exit_code == 2
+    assert cause in result.stderr
+
+
+def test_a_port_in_use_names_the_remedy(command, client):
+    assert "another --port" in command("studio", "--port", client.port).stderr
