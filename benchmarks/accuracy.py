@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from mien.faces.boxes import iou
+from mien.learning.metrics import wilson_interval
 from mien.methods.expression import CLASSES
 from training.datasets import data_folder, majority_labels, read_ferplus, read_scenes, scene_files
 from training.labels import Labels
@@ -34,13 +35,9 @@ def analyze(folder: Path, *options: str) -> defaultdict[str, Rows]:
 
 def report(what: str, hits: np.ndarray | list[bool]) -> None:
     """A share, with Wilson's 95% interval."""
-    count, share, z = len(hits), np.mean(hits), 1.96
-    middle, spread = (
-        share + z**2 / 2 / count,
-        z * np.sqrt((share * (1 - share) + z**2 / 4 / count) / count),
-    )
-    low, high = np.array([middle - spread, middle + spread]) / (1 + z**2 / count)
-    print(f"| {what} | {share:.1%} | {abs(low):.1%} to {high:.1%} | {count:,} |", flush=True)
+    count, share = len(hits), float(np.mean(hits))
+    low, high = wilson_interval(share, count)
+    print(f"| {what} | {share:.1%} | {low:.1%} to {high:.1%} | {count:,} |", flush=True)
 
 
 def report_mean(what: str, values: np.ndarray | list[float]) -> None:

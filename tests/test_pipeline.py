@@ -94,7 +94,8 @@ def watch(event, arguments):
     if event == "import" and arguments[0] == "onnxruntime":
         print(os.environ["ORT_DISABLE_TELEMETRY"])
 sys.addaudithook(watch)
-from mien import analyze
+import mien, numpy
+mien.analyze(numpy.zeros((9, 9)))
 """
     environment = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
     assert subprocess.check_output([sys.executable, "-c", program], env=environment).split() == [
@@ -103,4 +104,4 @@ from mien import analyze
 
 
 def test_the_networks_fit_in_five_megabytes():
-    assert sum(len(networks.model_bytes(name)) for name in networks.NAMES) <= 5_000_000
+    assert sum(len(networks.bundled(name).data) for name in networks.NAMES) <= 5_000_000

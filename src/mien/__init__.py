@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mien.models.model import Model
     from mien.pipeline import Analyzer, analyze, stream
     from mien.results import Face, Frame
+    from mien.study.api import episodes, summarize
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,8 +25,10 @@ __all__ = [
     "MienError",
     "Model",
     "analyze",
+    "episodes",
     "evaluate",
     "stream",
+    "summarize",
     "train",
 ]
 
@@ -39,6 +42,8 @@ _HOMES = {
     "MienError": "errors",
     "Model": "models.model",
     "train": "learning.api",
+    "summarize": "study.api",
+    "episodes": "study.api",
     "evaluate": "learning.api",
 }
 

@@ -15,8 +15,9 @@ from PIL import Image
 from mien.errors import UsageError
 from mien.faces.detector import Proposal
 from mien.faces.finding import Finder
+from mien.faces.memory import Memory
 from mien.faces.schedule import Schedule, Work
-from mien.faces.tracking import Memory, Tracker
+from mien.faces.tracking import Tracker
 from mien.media.photos import Channels, Photo, is_still, read_photo
 from mien.media.picture import Moment
 from mien.models.model import Model, ModelOrPath, as_model
@@ -126,15 +127,20 @@ class Analyzer:
         return (frame for _, frame in self._follow(scanned, source, Memory(self.fps)) if frame)
 
     def moving(
-        self, moments: Iterable[Moment], source: str | None, memory: Memory | None = None
+        self,
+        moments: Iterable[Moment],
+        source: str | None,
+        memory: Memory | None = None,
+        threaded: bool = True,
     ) -> Generator[tuple[Moment, Frame | None], None, None]:
         """Each moment with its analysis, or with None if `fps` passes over it.
 
-        Another thread decodes and scans the frames while the caller's follows and reads the faces.
+        If `threaded`, another thread decodes and scans while the caller's follows and reads.
         `memory` is carried on from, and is kept up to the moment last given.
         """
         memory = memory or Memory(self.fps)
-        with closing(run_ahead(self._scan(moments, copy(memory.schedule)), ahead=6)) as scanned:
+        scans = self._scan(moments, copy(memory.schedule))
+        with closing(run_ahead(scans, ahead=6) if threaded else scans) as scanned:
             yield from self._follow(scanned, source, memory)
 
     def next_frame(self, moment: Moment, source: str | None, tracker: Tracker) -> Frame:

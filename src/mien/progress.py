@@ -6,7 +6,7 @@ from mien.errors import MienError
 class Progress:
     """This one keeps quiet."""
 
-    def stage(self, title: str, total: int) -> None:
+    def stage(self, title: str, total: int, done: float = 0) -> None:
         """A part of the job begins, of `total` steps."""
 
     def advance(self, steps: float = 1) -> None:

@@ -1,13 +1,20 @@
 """What an analysis returns: frames, and the faces in them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mien.errors import MienError
 from mien.faces.geometry import POINT_COUNT
+from mien.wording import printable
 
+Row = dict[str, Any]
+# Raise it when the same networks and settings would give other rows, so that an unfinished job's
+# are not mixed with the new.
+REVISION = 1
 LANDMARK_COLUMNS = tuple(f"{axis}_{i}" for i in range(POINT_COUNT) for axis in "xy")
 
 
@@ -101,3 +108,16 @@ def columns(classes: tuple[str, ...], landmarks: bool, live: bool = False) -> di
         name: kinds.get(_TYPES.get(name), float)
         for name in (*names, *(LANDMARK_COLUMNS if landmarks else ()))
     }
+
+
+def rows_of(result: Frame | MienError, landmarks: bool) -> Iterator[Row]:
+    """A row for each face, or one row that says why there is none."""
+    source = printable(result.source or "")
+    if isinstance(result, MienError):
+        yield {"source": source, "status": "error", "message": printable(result.problem)}
+    elif not result.faces:
+        row = {"source": source, "frame": result.index, "time": result.time, "status": "no_face"}
+        yield row | ({"timestamp": result.timestamp} if result.timestamp else {})
+    else:
+        for face in result.faces:
+            yield face.to_dict(landmarks) | {"source": source}

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
@@ -17,27 +17,36 @@ def check_free(path: str, overwrite: bool) -> None:
 
 
 @contextmanager
-def whole_file(path: str, overwrite: bool, precious: bool = False) -> Iterator[BinaryIO]:
+def whole_file(
+    path: str,
+    overwrite: bool,
+    precious: bool = False,
+    partial: str | None = None,
+    finished: Callable[[str], None] | None = None,
+) -> Iterator[BinaryIO]:
     """A hidden file that takes the name `path` if the block ends well, and is removed if not.
 
     A `precious` one, which could not be made again, is in plain sight meanwhile, and is left.
+    `partial` is the name to have meanwhile, and `finished` is called with it when it is whole.
     """
     check_free(path, overwrite)
     target = os.path.realpath(path)
     folder = os.path.dirname(target)
-    partial = os.path.join(folder, f".mien-{secrets.token_hex(6)}.part")
+    partial = partial or os.path.join(folder, f".mien-{secrets.token_hex(6)}.part")
     if precious:
         stem, suffix = os.path.splitext(target)
         partial = f"{stem}.unfinished-{secrets.token_hex(3)}{suffix}"
     try:
         os.makedirs(folder, exist_ok=True)
-        with open(partial, "xb") as file:
+        with open(partial, "wb") as file:
             with suppress(OSError):  # a private file stays private when it is replaced
                 os.chmod(partial, os.stat(target).st_mode)
             yield file
             file.flush()
             os.fsync(file.fileno())
         check_free(path, overwrite)
+        if finished:
+            finished(partial)
         os.replace(partial, target)
     except OSError as error:
         problem = f"It cannot be written: {error.strerror or error}."

@@ -1,59 +1,119 @@
 """Tables that people supply, as spreadsheets and editors really save them."""
 
 import csv
+import datetime
 import io
 import re
+import unicodedata
+import warnings
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any, NamedTuple
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
-from mien.errors import MienError
+from mien.errors import MienError, require
 from mien.media.files import open_file
-from mien.wording import listed
+from mien.wording import harmless, listed
 
 MOST_BYTES = 64 * 10**6
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
+HOURS_AND_MINUTES = " (h:mm)"  # follows a time that Excel holds with no seconds
 _HEADER_WITHIN = 50  # rows that are not empty
-_Lines = Iterator[tuple[int, list[str]]]
+Lines = Iterator[tuple[int, list[str]]]
+Columns = dict[str, tuple[str, ...]]
 
 
-def read_sheet(
-    path: str, columns: dict[str, tuple[str, ...]], required: tuple[str, ...]
-) -> list[tuple[int, dict[str, str]]]:
-    """Each row under the header: its line number, and its cells in those `columns` that it has.
-
-    `columns` gives each column's other spellings. The header is the first row with the `required`.
-    """
-    text = _text(path)
-    nearest: tuple[int, list[str]] = (-1, [])
-    for separator in _SEPARATORS:
-        lines = _lines(text, separator, path)
-        for _, cells in islice(lines, _HEADER_WITHIN):
-            places = _places(cells, columns)
-            lacking = [name for name in required if name not in places]
-            if not lacking:
-                return _rows(lines, cells, places, path)
-            nearest = max(nearest, (len(places), lacking))
-    raise MienError(
-        f"It has no column named {listed(nearest[1] or list(required))}. "
-        f"Its header must name {' and '.join(required)}.",
-        path,
-    )
+class SheetRow(NamedTuple):
+    line: int
+    cells: dict[str, str]  # those of the columns asked for that the sheet has
+    others: dict[str, str]  # the rest, by their headings
 
 
-def _text(path: str) -> str:
+class Header(NamedTuple):
+    line: int
+    cells: list[str]
+    places: dict[str, int]
+    separator: str | None  # None in a workbook
+    lines: Lines  # those under it
+
+
+def plain_name(text: str) -> str:
+    """A class's or person's name, the same however it was capitalised or spaced."""
+    visible = "".join(c for c in text if unicodedata.category(c) != "Cf")
+    return harmless(" ".join(unicodedata.normalize("NFC", visible).lower().split()))
+
+
+def read_sheet(path: str, columns: Columns, required: tuple[str, ...]) -> list[SheetRow]:
+    """The rows of a CSV or .xlsx file. `columns` gives each column's other spellings."""
+    return rows_under(find_header(path, read_bytes(path), columns, required), path)
+
+
+def read_bytes(path: str) -> bytes:
     with open_file(path) as file:
         data = file.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
         raise MienError(f"It is over the limit of {MOST_BYTES // 10**6} MB. Shorten it.", path)
+    return data
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(b"PK\x03\x04")
+
+
+def decoded(data: bytes, path: str) -> CharsetMatch:
     text = from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None or data.startswith(b"PK\x03\x04"):
-        raise MienError("It is not text that mien can read. Save it as CSV UTF-8.", path)
-    return str(text)
+    if text is None or data.startswith(b"\xd0\xcf\x11\xe0"):  # an old .xls
+        raise MienError("mien cannot read this format. Save it as CSV UTF-8 or .xlsx.", path)
+    return text
 
 
-def _lines(text: str, separator: str, path: str) -> _Lines:
+def find_header(path: str, data: bytes, columns: Columns, required: tuple[str, ...]) -> Header:
+    """The first row that names the `required` columns."""
+    readings: list[tuple[str | None, Lines]]
+    if is_workbook(data):
+        readings = [(None, lines) for lines in _worksheets(data, path)]
+    else:
+        text = str(decoded(data, path))
+        readings = [(separator, _lines(text, separator, path)) for separator in SEPARATORS]
+    found, nearest = [], (0, list(required))
+    for separator, lines in readings:
+        for line, cells in islice(lines, _HEADER_WITHIN):
+            places = _places(cells, columns)
+            if lacking := [name for name in required if name not in places]:
+                nearest = max(nearest, (len(places), lacking))
+                continue
+            found.append(Header(line, cells, _single(places, cells, path), separator, lines))
+            break
+        if found and separator:
+            break
+    if len(found) > 1:
+        raise MienError("Several of its sheets could be the table. Keep only one.", path)
+    if not found:
+        wanted = " and ".join(required)
+        raise MienError(
+            f"It has no column named {listed(nearest[1])}. Name {wanted} in its header.", path
+        )
+    return found[0]
+
+
+def rows_under(header: Header, path: str) -> list[SheetRow]:
+    rows, width = [], len(header.cells)
+    others = {
+        i: name for i, name in enumerate(header.cells) if name and i not in header.places.values()
+    }
+    for line, cells in header.lines:
+        if header.separator and any(cells[width:]):
+            problem = f"Line {line} has more cells than the header."
+            raise MienError(f"{problem} Put quotation marks around text with a separator.", path)
+        if cells != header.cells:  # as where two tables were joined
+            cells += [""] * width
+            named = {name: cells[i] for name, i in header.places.items()}
+            rows.append(SheetRow(line, named, {name: cells[i] for i, name in others.items()}))
+    return rows
+
+
+def _lines(text: str, separator: str, path: str) -> Lines:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
@@ -64,32 +124,65 @@ def _lines(text: str, separator: str, path: str) -> _Lines:
         raise MienError(f"{problem} Check its quotation marks.", path) from error
 
 
+def _worksheets(data: bytes, path: str) -> list[Lines]:
+    require("openpyxl", "report", "Reading an Excel file")
+    import openpyxl
+
+    def damaged(error: Exception) -> MienError:
+        return MienError(f"It is no .xlsx workbook, or is damaged ({error}). Save it again.", path)
+
+    def lines(sheet: Any) -> Lines:
+        try:
+            sheet.reset_dimensions()  # some programs state them wrongly
+            for line, row in enumerate(sheet.iter_rows(), 1):
+                if any(cells := [_cell_text(cell) for cell in row]):
+                    yield line, cells
+        except Exception as error:  # openpyxl raises whatever its parsers do
+            raise damaged(error) from error
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    except Exception as error:
+        raise damaged(error) from error
+    return [lines(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+
+
+def _cell_text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, datetime.time):
+        value = datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(round(value.total_seconds(), 3), 60)
+        clock, shown = f"{minutes // 60:.0f}:{minutes % 60:02.0f}", cell.number_format.lower()
+        if "s" not in shown:
+            return clock + HOURS_AND_MINUTES
+        exact = seconds % 1 or "s.0" in shown or "h" not in shown
+        return f"{clock}:{seconds:06.3f}" if exact else f"{clock}:{seconds:02.0f}"
+    return "" if value is None else str(value).strip()
+
+
 def _key(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell.lower())
 
 
-def _places(header: list[str], columns: dict[str, tuple[str, ...]]) -> dict[str, list[int]]:
+def _places(header: list[str], columns: Columns) -> dict[str, list[int]]:
+    """A column's own name comes before its other spellings."""
     keys = [_key(cell) for cell in header]
     places = {
-        name: [i for i, key in enumerate(keys) if key in ((name,) if name in keys else others)]
+        name: [
+            i
+            for i, key in enumerate(keys)
+            if key in ((_key(name),) if _key(name) in keys else others)
+        ]
         for name, others in columns.items()
     }
     return {name: found for name, found in places.items() if found}
 
 
-def _rows(
-    lines: _Lines, header: list[str], places: dict[str, list[int]], path: str
-) -> list[tuple[int, dict[str, str]]]:
+def _single(places: dict[str, list[int]], header: list[str], path: str) -> dict[str, int]:
     for name, found in places.items():
         if len(found) > 1:
             rivals = listed([header[i] for i in found])
             raise MienError(f"The columns {rivals} could each be {name}. Rename all but one.", path)
-    rows = []
-    for line, cells in lines:
-        if any(cells[len(header) :]):
-            problem = f"Line {line} has more cells than the header."
-            raise MienError(f"{problem} Put quotation marks around text with a separator.", path)
-        if cells != header:  # as where two tables were joined
-            cells += [""] * len(header)
-            rows.append((line, {name: cells[found[0]] for name, found in places.items()}))
-    return rows
+    return {name: found[0] for name, found in places.items()}

@@ -50,6 +50,7 @@ def test_a_file_is_replaced_only_with_overwrite(option, analyze):
     refused = analyze(PHOTO, *option)
     assert (refused.exit_code, target.read_bytes()) == (2, b"mine")
     assert "--overwrite" in refused.stderr
+    assert os.listdir() == [target.name]
     assert analyze(PHOTO, *option, "--overwrite").exit_code == 0
     assert target.read_bytes() != b"mine"
 
@@ -98,12 +99,13 @@ def test_an_interruption_leaves_no_table_and_no_traceback(stop, long_job, tmp_pa
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         while process.poll() is None and not any(
-            p.stat().st_size for p in tmp_path.glob(".*.part")
+            p.stat().st_size > 5000 for p in tmp_path.glob(".*/*.part")
         ):
             time.sleep(0.01)
         process.send_signal(stop)
-        assert process.communicate()[1].strip() == b""
-    assert (process.returncode, os.listdir(tmp_path)) == (128 + stop, ["in"])
+        assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == 128 + stop
+    assert sorted(os.listdir(tmp_path)) == [".t.csv.mien-job", "in"]
 
 
 def test_a_reader_that_leaves_early_causes_no_complaint(long_job):

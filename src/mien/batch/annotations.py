@@ -1,9 +1,8 @@
 """Where each input's annotated copy goes."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable
 
-from mien.batch.inputs import Input
 from mien.errors import MienError, UsageError
 from mien.media.files import PHOTO_SUFFIXES, VIDEO_SUFFIXES, suffix_of
 from mien.media.photos import is_still
@@ -11,23 +10,15 @@ from mien.outputs import annotated_photo, annotated_video
 from mien.saving import check_free
 
 
-@dataclass(frozen=True)
-class Annotations:
-    targets: dict[str, str]  # input's path -> copy's path
-    landmarks: bool
-    overwrite: bool
-
-
 def plan_annotations(
-    target: str, paths: list[str], inputs: list[Input], landmarks: bool, overwrite: bool
-) -> Annotations:
-    """`target` is one file if it is named like media, and otherwise a folder that mirrors `paths`.
+    target: str, paths: list[str], files: list[str], may_replace: Callable[[str], bool]
+) -> dict[str, str]:
+    """Each file's copy. `target` is one file if it is named like media, or else a folder.
 
-    Every reason to refuse is found now, before any work is done.
+    The folder mirrors `paths`. Every reason to refuse is found now, before any work is done.
     """
     if not target:
         raise UsageError("--annotate is empty. Give it a folder, or a photo's or video's name.")
-    files = [item for item in inputs if isinstance(item, str)]
     as_file = suffix_of(target) in PHOTO_SUFFIXES | VIDEO_SUFFIXES and not os.path.isdir(target)
     if as_file and len(files) > 1:
         raise UsageError(
@@ -59,10 +50,10 @@ def plan_annotations(
             raise UsageError(f"An annotated {kind}'s name must end in {', '.join(suffixes)}.", copy)
         if os.path.exists(copy) and _identity(copy) in originals:
             raise UsageError("This is one of the inputs. Give --annotate another place.", copy)
-        check_free(copy, overwrite)
+        check_free(copy, may_replace(copy))
         targets[file] = copy
         taken.add(copy.casefold())
-    return Annotations(targets, landmarks, overwrite)
+    return targets
 
 
 def _common_folder(paths: list[str]) -> str:

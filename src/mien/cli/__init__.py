@@ -11,7 +11,7 @@ import warnings
 from typing import NoReturn
 
 import mien
-from mien.cli import analyze, evaluate, live, reproduce, studio, train
+from mien.cli import analyze, calibrate, evaluate, live, report, reproduce, studio, train
 from mien.cli.messages import complain
 from mien.errors import MienError, UsageError
 from mien.wording import redacted
@@ -20,6 +20,8 @@ COMMANDS = {
     "analyze": analyze,
     "live": live,
     "studio": studio,
+    "calibrate": calibrate,
+    "report": report,
     "train": train,
     "evaluate": evaluate,
     "reproduce": reproduce,

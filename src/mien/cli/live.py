@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from mien.cli.analyze import add_table_options
 from mien.cli.messages import complain
+from mien.cli.options import add_table_options
 from mien.errors import MienError, UsageError
 from mien.wording import harmless
 
@@ -46,11 +46,11 @@ def run(options: Namespace) -> int:
     from mien.media.cameras import attached_cameras, find_camera
     from mien.media.live import LiveFeed
     from mien.outputs.live_view import LiveView
-    from mien.outputs.settings import write_settings
-    from mien.outputs.tables import rows_of, write_csv, writer_for
+    from mien.outputs.tables import write_csv, writer_for
     from mien.pipeline import Analyzer
-    from mien.results import columns
+    from mien.results import columns, rows_of
     from mien.saving import check_free, whole_file
+    from mien.settings import settings_of, write_settings
 
     if options.list:
         lines = [f"{n}: {harmless(camera.name)}" for n, camera in attached_cameras().items()]
@@ -102,7 +102,7 @@ def run(options: Namespace) -> int:
         else:
             with whole_file(output, options.overwrite, precious=True) as file:
                 write(file, columns(analyzer.classes, options.landmarks, live=True), rows())
-            write_settings(output, analyzer)
+            write_settings(output, settings_of(analyzer))
     if failure:
         raise failure
     return 0

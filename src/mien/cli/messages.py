@@ -26,8 +26,9 @@ class _Bar(_Complaints):
     def __init__(self, bar: "rich.progress.Progress") -> None:
         self._bar, self._task = bar, bar.add_task("", total=None)
 
-    def stage(self, title: str, total: int) -> None:
-        self._bar.reset(self._task, description=title, total=total)
+    def stage(self, title: str, total: int, done: float = 0) -> None:
+        self._bar.reset(self._task, description=title, total=total, completed=int(done))
+        self._bar.update(self._task, completed=done)
 
     def advance(self, steps: float = 1) -> None:
         self._bar.advance(self._task, steps)

@@ -28,12 +28,14 @@ class Sighting:
     fit: Fit
     logit: float
     aligned: Pixels  # the crop that expressions are read from
+    square: tuple[complex, complex]  # its centre and axis
     identity: int = 0
 
     @classmethod
     def of(cls, picture: Picture, fit: Fit, logit: float) -> Self:
         centres, axes = aligned_square(fit.points[None])
-        return cls(fit, logit, picture.cut(centres.item(), axes.item(), ALIGNED_SIDE))
+        square = centres.item(), axes.item()
+        return cls(fit, logit, picture.cut(*square, ALIGNED_SIDE), square)
 
 
 @dataclass(frozen=True)

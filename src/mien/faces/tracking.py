@@ -6,16 +6,18 @@ The landmark network carries each face from frame to frame, and says when it is 
 import math
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from mien.faces.boxes import distinct
 from mien.faces.detector import Proposal
-from mien.faces.finding import HOPELESS, Finder, Sighting
+from mien.faces.finding import ALIGNED_SIDE, HOPELESS, Finder, Sighting
 from mien.faces.landmarks import settle
 from mien.faces.likeness import Look, face_look, likeness, scene_look
-from mien.faces.schedule import Schedule
 from mien.media.picture import Moment, Picture
 
 MEMORY = 3.0  # seconds for which a hidden face keeps its id
 ASSUMED_RATE = 30  # frames a second, for the memory of frames that have no times
+GLIMPSE_INTERVAL, GLIMPSE_SPAN = 0.3, 1.3  # seconds between a track's glimpses, and in all
 STILL_THERE = 1.0  # the logit that a followed face must keep
 SAME_SCENE = 0.75
 # How alike a face must be to a track's: in the next frame, after a gap, and in another scene.
@@ -23,35 +25,55 @@ ALIKE_NEXT, ALIKE_LATER, ALIKE_ELSEWHERE = 0.7, 0.6, 0.9
 
 
 @dataclass
+class Glimpse:
+    """How a face and its scene looked in one frame. The looks can be made again from the rest."""
+
+    number: int
+    time: float
+    square: tuple[complex, complex]  # of the aligned crop
+    face: Look = field(default_factory=lambda: np.empty(0, np.float32))
+    scene: Look = field(default_factory=lambda: np.empty(0, np.float32))
+
+    def look_again(self, picture: Picture) -> None:
+        self.face = face_look(picture.cut(*self.square, ALIGNED_SIDE))
+        self.scene = scene_look(picture)
+
+
+@dataclass
 class Track:
     identity: int
     centre: complex  # with `axis`, where the landmark network is to look next
     axis: complex
-    last_seen: float
-    # The latest looks, and their running means, which remember a face as a hand slides over it.
-    faces: tuple[Look, Look]
-    scenes: tuple[Look, Look]
+    # The latest first. The older ones remember a face as a hand slides over it.
+    glimpses: list[Glimpse]
+
+    @property
+    def last_seen(self) -> float:
+        return self.glimpses[0].time
 
     def distance(self, centre: complex, axis: complex) -> float:
         """How far a square is from the track's, in sides, with a change of size counted in."""
         return abs(centre - self.centre) / abs(self.axis) + abs(math.log(abs(axis / self.axis)))
 
-    def accepts(self, face: Look, scene: Look, distance: float, time: float) -> bool:
-        gap = time - self.last_seen
-        alike = max(likeness(face, seen) for seen in self.faces)
-        if alike >= ALIKE_ELSEWHERE:
-            return True
-        return (
-            alike >= (ALIKE_NEXT if gap < 0.11 else ALIKE_LATER)
-            and distance <= 1 + 2 * gap
-            and any(likeness(scene, seen) >= SAME_SCENE for seen in self.scenes)
-        )
+    def accepts(self, now: Glimpse, distance: float) -> bool:
+        gap = now.time - self.last_seen
+        enough = ALIKE_NEXT if gap < 0.11 else ALIKE_LATER
+        for seen in self.glimpses:
+            alike = likeness(now.face, seen.face)
+            if alike >= ALIKE_ELSEWHERE or (
+                alike >= enough
+                and distance <= 1 + 2 * gap
+                and likeness(now.scene, seen.scene) >= SAME_SCENE
+            ):
+                return True
+        return False
 
-    def continued(self, sighting: Sighting, face: Look, scene: Look, time: float) -> "Track":
-        share = 1 - math.exp(-2 * (time - self.last_seen))
-        faces = face, self.faces[1] + share * (face - self.faces[1])
-        scenes = scene, self.scenes[1] + share * (scene - self.scenes[1])
-        return Track(self.identity, *sighting.fit.square, time, faces, scenes)
+    def continued(self, sighting: Sighting, now: Glimpse) -> "Track":
+        latest, *older = self.glimpses
+        if not older or latest.time - older[0].time >= GLIMPSE_INTERVAL:
+            older.insert(0, latest)
+        kept = [seen for seen in older if now.time - seen.time <= GLIMPSE_SPAN]
+        return Track(self.identity, *sighting.fit.square, [now, *kept])
 
 
 @dataclass
@@ -82,7 +104,7 @@ class Tracker:
             seen += finder.confirm(picture, proposals, [s.fit for s in seen])
         self.last_time = time
         if seen:
-            self._identify(seen, scene_look(picture), time)
+            self._identify(seen, moment, time)
         return sorted(seen, key=lambda sighting: sighting.identity)
 
     def _rescale(self, size: tuple[int, int]) -> None:
@@ -93,9 +115,10 @@ class Tracker:
                 track.axis *= math.sqrt(across * down)
         self.size = size
 
-    def _identify(self, seen: list[Sighting], scene: Look, time: float) -> None:
+    def _identify(self, seen: list[Sighting], moment: Moment, time: float) -> None:
         """Give each sighting the id of the nearest track that accepts it, or a new one."""
-        faces = [face_look(sighting.aligned) for sighting in seen]
+        scene = scene_look(moment.picture)
+        now = [Glimpse(moment.number, time, s.square, face_look(s.aligned), scene) for s in seen]
         squares = [sighting.fit.square for sighting in seen]
         pairs = sorted(
             (distance + (time - track.last_seen) / MEMORY, distance, s, t)
@@ -104,26 +127,14 @@ class Tracker:
         )
         nameless, free = set(range(len(seen))), set(range(len(self.tracks)))
         for _, distance, s, t in pairs:
-            if (
-                s in nameless
-                and t in free
-                and self.tracks[t].accepts(faces[s], scene, distance, time)
-            ):
+            if s in nameless and t in free and self.tracks[t].accepts(now[s], distance):
                 nameless.remove(s)
                 free.remove(t)
                 seen[s].identity = self.tracks[t].identity
-                self.tracks[t] = self.tracks[t].continued(seen[s], faces[s], scene, time)
+                self.tracks[t] = self.tracks[t].continued(seen[s], now[s])
         for s in sorted(nameless, key=lambda s: seen[s].fit.box[0]):
             seen[s].identity, self.people = self.people, self.people + 1
-            looks = (faces[s], faces[s]), (scene, scene)
-            self.tracks.append(Track(seen[s].identity, *squares[s], time, *looks))
-
-
-class Memory:
-    """All that is carried from one frame of a video to the next."""
-
-    def __init__(self, fps: float | None) -> None:
-        self.schedule, self.tracker = Schedule(fps), Tracker()
+            self.tracks.append(Track(seen[s].identity, *squares[s], [now[s]]))
 
 
 def _carry(finder: Finder, tracks: list[Track], picture: Picture) -> list[Sighting]:

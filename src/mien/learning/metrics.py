@@ -53,9 +53,8 @@ class Evaluation:
         clusters = np.unique(self.clusters, return_inverse=True)[1]
         surplus = np.bincount(clusters, (self.answers == self.labels) - share)
         variance = (surplus**2).sum() / self.count**2 * len(surplus) / max(len(surplus) - 1, 1)
-        if variance > 1e-12:
-            count = min(count, share * (1 - share) / variance)
-        return wilson_interval(share, count)
+        worth = share * (1 - share) / variance if variance > 1e-12 else len(surplus)
+        return wilson_interval(share, min(count, worth))
 
     @cached_property
     def _table(self) -> NDArray[np.intp]:

@@ -48,12 +48,17 @@ def _unreadable(path: str, error: Exception) -> MienError:
     return MienError(f"It cannot be opened: {cause}. Check the path and its permissions.", path)
 
 
-def find_media(folder: str, avoid: str | None = None) -> Iterator[str | MienError]:
-    """The photos and videos under `folder`, in natural order, and any folder that will not open.
+def find_media(folder: str) -> list[str | MienError]:
+    """The photos and videos under `folder`, in natural order, and any folder that will not open."""
+    return [found for _, found in sorted(walk_media(folder), key=lambda pair: pair[0])]
+
+
+def walk_media(folder: str, avoid: str | None = None) -> Iterator[tuple[bytes, str | MienError]]:
+    """What `find_media` finds, as it comes, each after the key that puts it in order.
 
     Links are followed, except back into a folder on the way down. `avoid` is a folder to skip.
     """
-    return _walk(folder, {os.path.realpath(avoid)} if avoid else set())
+    return _walk(folder, b"", {os.path.realpath(avoid)} if avoid else set())
 
 
 def list_folder(folder: str) -> list[os.DirEntry[str]]:
@@ -65,19 +70,20 @@ def list_folder(folder: str) -> list[os.DirEntry[str]]:
         raise _unreadable(folder, error) from error
 
 
-def _walk(folder: str, closed: set[str]) -> Iterator[str | MienError]:
+def _walk(folder: str, key: bytes, closed: set[str]) -> Iterator[tuple[bytes, str | MienError]]:
     closed = closed | {os.path.realpath(folder)}
     try:
-        entries = list_folder(folder)
-    except MienError as error:
-        yield error
-        return
-    for entry in entries:
-        if os.path.isdir(entry):
-            if os.path.realpath(entry) not in closed:
-                yield from _walk(entry.path, closed)
-        elif _is_media(entry.path):
-            yield entry.path
+        with os.scandir(folder) as listing:
+            for entry in listing:
+                if _hidden(entry):
+                    continue
+                if os.path.isdir(entry):
+                    if os.path.realpath(entry) not in closed:
+                        yield from _walk(entry.path, key + _natural_order(entry), closed)
+                elif _is_media(entry.path):
+                    yield key + _natural_order(entry), entry.path
+    except OSError as error:
+        yield key, _unreadable(folder, error)
 
 
 def _hidden(entry: os.DirEntry[str]) -> bool:
@@ -91,10 +97,11 @@ def _hidden(entry: os.DirEntry[str]) -> bool:
     return bool(attributes & stat.FILE_ATTRIBUTE_HIDDEN)
 
 
-def _natural_order(entry: os.DirEntry[str]) -> tuple[list[str | int], str]:
+def _natural_order(entry: os.DirEntry[str]) -> bytes:
     """`img2` before `IMG10`, and the same on every system."""
-    parts = re.split(r"([0-9]+)", entry.name.casefold())
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)], entry.name
+    # Each number's length comes before it, so that it sorts as a number.
+    key = re.sub("0*([0-9]+)", lambda n: f"\1{chr(len(n[1]))}{n[1]}", entry.name.casefold())
+    return f"{key}\0{entry.name}\0".encode(errors="surrogatepass")
 
 
 def suffix_of(path: str) -> str:

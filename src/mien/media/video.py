@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
+from itertools import dropwhile
 from typing import Self
 
 import av
@@ -46,7 +47,7 @@ def open_container(path: str) -> Iterator[InputContainer]:
 class Video:
     """An open video. Iterate over it once; damage raises after the frames before it."""
 
-    def __init__(self, path: str, most_pixels: int = MAX_PIXELS) -> None:
+    def __init__(self, path: str, most_pixels: int = MAX_PIXELS, cores: int | None = None) -> None:
         self.path = path
         with ExitStack() as stack:
             self._container = stack.enter_context(open_container(path))
@@ -62,7 +63,8 @@ class Video:
                 raise MienError("Its video codec is unknown. Convert it to H.264 in MP4.", path)
             check_size((codec.width or 1, codec.height or 1), path, most_pixels)
             # On two cores, more threads only get in the way of a small picture's analysis.
-            crowded = core_count() <= 2 and codec.width * codec.height < 500_000
+            cores = cores or core_count()
+            crowded = cores == 1 or (cores == 2 and codec.width * codec.height < 500_000)
             self._stream.thread_type = "NONE" if crowded else "AUTO"
             self._close = stack.pop_all().close
         self._picture = FrameConverter(self._stream, path, most_pixels)
@@ -77,18 +79,35 @@ class Video:
         self._close()
 
     def __iter__(self) -> Generator[Moment, None, None]:
+        return self._moments(None)
+
+    def jump_to(self, number: int, time: float, start: float) -> Generator[Moment, None, None]:
+        """The frames from one that an earlier reading gave, when `start` was as that had it.
+
+        Not every file can be sought in exactly, so check the frames against that reading.
+        """
+        self.start = start
+        return self._moments((number, time))
+
+    def _moments(self, place: tuple[int, float] | None) -> Generator[Moment, None, None]:
         unit = Fraction(self._stream.time_base or 1)
         step = max(1, round(1 / self.rate / unit))
         # An AVI has no presentation times: the nth picture shown belongs to the nth stored.
         by_storage = self._container.format.name == "avi"
         index, elapsed, previous = 0, 0, 0
         try:
-            for frame in self._decode():
+            frames = self._decode()
+            if place:
+                index, elapsed = place[0], round(place[1] / unit)
+                previous = wanted = elapsed + round(self.start / unit)
+                self._container.seek(wanted, stream=self._stream)
+                frames = dropwhile(lambda frame: (frame.pts or 0) < wanted, frames)
+            for frame in frames:
                 stamp = frame.dts if by_storage else frame.pts
                 stamp = previous + step if stamp is None else stamp
                 if index == 0:
                     self.start = 0.0 if by_storage else float(stamp * unit)
-                else:
+                elif not place or index > place[0]:
                     # The clock of a recording that was joined from parts may start again.
                     elapsed += stamp - previous if stamp > previous else step
                 time = elapsed * unit.numerator / unit.denominator

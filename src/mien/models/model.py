@@ -1,8 +1,9 @@
 """A model: everything that turns a picture into faces with classes."""
 
+import hashlib
 import os
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, fields
+from functools import cache, cached_property
 from typing import Any, Self, TypeAlias
 
 from mien.errors import UsageError
@@ -11,6 +12,7 @@ from mien.media.picture import Pixels
 from mien.methods.arrays import Floats, softmax
 from mien.methods.expression import CLASSES, ExpressionNetwork
 from mien.methods.reader import Reader
+from mien.models.packing import pack
 from mien.networks import Network, bundled
 
 
@@ -38,12 +40,24 @@ class Model:
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         from mien.models.file import write_model
 
-        write_model(os.fspath(path), vars(self), overwrite)
+        parts = {part.name: getattr(self, part.name) for part in fields(self)}
+        write_model(os.fspath(path), parts, overwrite)
 
     @property
     def networks(self) -> dict[str, Network]:
         parts = vars(self) | vars(self.reader)
         return {name: part for name, part in parts.items() if isinstance(part, Network)}
+
+    @cached_property
+    def sha256(self) -> str:
+        """Of all that it has learned."""
+        members: dict[str, bytes] = {}
+        digest = hashlib.sha256(
+            repr([pack(self.reader, "reader", members), self.temperature]).encode()
+        )
+        for name in sorted(members):
+            digest.update(members[name])
+        return digest.hexdigest()
 
     def finder(self, min_face: float | None = None) -> Finder:
         return Finder(min_face, self.detector, self.landmarks)

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +13,8 @@ from numpy.typing import NDArray
 # ONNX Runtime reads this as it loads; its official builds otherwise send telemetry.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import onnxruntime
-
-# For a program that had imported ONNX Runtime before mien.
-onnxruntime.disable_telemetry_events()
-
 FOLDER = Path(__file__).parent
+NAMES = ("detector", "landmarks", "expression")
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +35,11 @@ class Network:
         return hashlib.sha256(self.data).hexdigest()
 
     @cached_property
-    def _session(self) -> onnxruntime.InferenceSession:
+    def _session(self) -> Any:
+        import onnxruntime
+
+        # For a program that had imported ONNX Runtime before mien.
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # The networks are too small to share out; mien runs several side by side instead.
         options.intra_op_num_threads = options.inter_op_num_threads = 1

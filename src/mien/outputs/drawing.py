@@ -1,5 +1,7 @@
 """Draw faces' boxes, labels and landmarks on a picture."""
 
+import base64
+import io
 from collections.abc import Iterable
 from functools import cache
 
@@ -57,3 +59,8 @@ def draw_faces(image: Image.Image, faces: list[Face], landmarks: bool) -> None:
         left, top = max(0, min(face.x, image.width - width)), max(0, face.y - height)
         canvas.rectangle((left, top, left + width, top + height), fill=colour)
         canvas.text((left + pad, top + height / 2), label, "black", letters, anchor="lm")
+
+
+def data_url(image: Image.Image, kind: str = "PNG") -> str:
+    image.save(file := io.BytesIO(), kind, quality=80, compress_level=1)
+    return f"data:image/{kind.lower()};base64,{base64.b64encode(file.getvalue()).decode()}"

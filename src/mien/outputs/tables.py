@@ -4,16 +4,14 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from mien.errors import MienError, UsageError, require
+from mien.errors import UsageError, require
 from mien.media.files import suffix_of
-from mien.results import Frame
-from mien.wording import printable
+from mien.results import Row
 
-Row = dict[str, Any]
 Writer = Callable[[BinaryIO, dict[str, type], Iterable[Row]], None]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
@@ -21,40 +19,34 @@ _NUMBER = re.compile(r"[-+][0-9.]+")
 _PARQUET_GROUP = 2048  # rows held in memory
 
 
-def rows_of(result: Frame | MienError, landmarks: bool) -> Iterator[Row]:
-    """A row for each face, or one row that says why there is none."""
-    source = printable(result.source or "")
-    if isinstance(result, MienError):
-        yield {"source": source, "status": "error", "message": printable(result.problem)}
-    elif not result.faces:
-        row = {"source": source, "frame": result.index, "time": result.time, "status": "no_face"}
-        yield row | ({"timestamp": result.timestamp} if result.timestamp else {})
-    else:
-        for face in result.faces:
-            yield face.to_dict(landmarks) | {"source": source}
+def _as_text(cell: str) -> str:
+    """A cell that a spreadsheet will not run as a formula."""
+    risky = cell.lstrip(" ").startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(cell)
+    return "'" + cell if risky else cell
 
 
 def write_csv(file: BinaryIO, columns: dict[str, type], rows: Iterable[Row]) -> None:
     text = io.TextIOWrapper(file, encoding="utf-8", newline="", write_through=True)
     try:
         table = csv.writer(text)
-        table.writerow(columns)
+        table.writerow(map(_as_text, columns))
+        texts = [name for name, kind in columns.items() if kind is str]
         for row in rows:
-            # A spreadsheet would run this as a formula. With ./ it is text, and the same file.
-            if row["source"].lstrip(" ").startswith(_FORMULA_STARTS):
-                row["source"] = "./" + row["source"]
-            name = row.get("expression", "")
-            if name.lstrip(" ").startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(name):
-                row["expression"] = "'" + name
+            for name in texts:
+                if (value := row.get(name)) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+                    # With ./ a path is text, and the same file.
+                    row = row | {name: "./" + value if name == "source" else _as_text(value)}
             table.writerow(map(row.get, columns))
     finally:
         text.detach()
 
 
 def write_jsonl(file: BinaryIO, columns: dict[str, type], rows: Iterable[Row]) -> None:
-    empty = dict.fromkeys(columns)
     for row in rows:
-        file.write(json.dumps(empty | row, ensure_ascii=False).encode() + b"\n")
+        file.write(
+            json.dumps({name: row.get(name) for name in columns}, ensure_ascii=False).encode()
+            + b"\n"
+        )
 
 
 def write_parquet(file: BinaryIO, columns: dict[str, type], rows: Iterable[Row]) -> None:

@@ -16,12 +16,12 @@ from PIL import Image
 
 from mien.errors import MienError
 from mien.faces.finding import Finder
-from mien.learning.datasets.entries import plain_name
 from mien.learning.datasets.folders import PARTS, RECORDING
 from mien.learning.examples import labelled_face
 from mien.media.files import PHOTO_SUFFIXES, SYSTEM_FOLDERS, list_folder, suffix_of
 from mien.media.picture import Picture
 from mien.saving import whole_file
+from mien.sheets import plain_name
 
 MOST_EXAMPLES, LONGEST_NAME = 3000, 40
 _MARGIN, _MOST_SIDE = 1.8, 320  # of the kept square: in face heights, and in pixels

@@ -1,6 +1,5 @@
 """Results in the form that the page draws."""
 
-import base64
 import io
 from typing import Any
 
@@ -15,9 +14,9 @@ from mien.methods.fisher_mlp import FisherMlp
 from mien.methods.gabor import GaborBank
 from mien.methods.gabor_svm import GaborSvm
 from mien.methods.preprocessing import PURE_FACE, SMALL_FACE, equalised
-from mien.outputs.drawing import colour_of
-from mien.outputs.tables import rows_of, write_csv
-from mien.results import Frame, columns
+from mien.outputs.drawing import colour_of, data_url
+from mien.outputs.tables import write_csv
+from mien.results import Frame, columns, rows_of
 
 
 class Sketcher:
@@ -48,11 +47,6 @@ class Sketcher:
             for face in result.faces
         ]
         return sketch | {"time": result.time, "size": result.size, "faces": faces}
-
-
-def data_url(image: Image.Image, kind: str = "PNG") -> str:
-    image.save(file := io.BytesIO(), kind, quality=80, compress_level=1)
-    return f"data:image/{kind.lower()};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def preview(picture: Picture, side: int) -> str:

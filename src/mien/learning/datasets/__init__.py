@@ -19,7 +19,7 @@ def read_dataset(path: str | os.PathLike[str]) -> Dataset:
     if os.path.isfile(path):
         if fer.is_fer_file(path):
             return fer.read_file(path)
-        if suffix_of(path) in (".csv", ".tsv"):
+        if suffix_of(path) in (".csv", ".tsv", ".xlsx"):
             return read_label_table(path)
         raise MienError(f"This file is no data set. {_FORMS}", path)
     inside = {entry.name.lower(): entry.path for entry in list_folder(path)}

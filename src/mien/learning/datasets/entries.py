@@ -1,11 +1,9 @@
 """A data set: labelled pictures, before any is opened."""
 
-import unicodedata
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from mien.media.picture import Pixels
-from mien.wording import harmless
 
 Part: TypeAlias = Literal["train", "valid", "test"]
 
@@ -29,9 +27,3 @@ class Dataset:
 
     def has(self, part: Part) -> bool:
         return any(entry.part == part for entry in self.entries)
-
-
-def plain_name(text: str) -> str:
-    """A class's or person's name, the same however it was capitalised or spaced."""
-    visible = "".join(c for c in text if unicodedata.category(c) != "Cf")
-    return harmless(" ".join(unicodedata.normalize("NFC", visible).lower().split()))

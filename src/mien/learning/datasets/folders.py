@@ -4,10 +4,11 @@ import os
 from contextlib import suppress
 
 from mien.errors import MienError
-from mien.learning.datasets.entries import Dataset, Entry, Part, plain_name
+from mien.learning.datasets.entries import Dataset, Entry, Part
 from mien.learning.datasets.fer import SIDE
 from mien.media.files import find_media, list_folder
 from mien.media.photos import read_photo
+from mien.sheets import plain_name
 
 RECORDING = "recording-"  # how the name of a folder of frames begins, inside a class's folder
 PARTS: dict[str, Part] = {

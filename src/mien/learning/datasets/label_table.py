@@ -4,9 +4,9 @@ import os
 from functools import cache
 
 from mien.errors import MienError
-from mien.learning.datasets.entries import Dataset, Entry, plain_name
+from mien.learning.datasets.entries import Dataset, Entry
 from mien.media.files import list_folder
-from mien.sheets import read_sheet
+from mien.sheets import plain_name, read_sheet
 from mien.wording import counted
 
 _COLUMNS = {
@@ -20,11 +20,11 @@ def read_label_table(path: str) -> Dataset:
     rows = read_sheet(path, _COLUMNS, required=("file", "label"))
     if not rows:
         raise MienError("It lists no picture. Add a row for each, under the header.", path)
-    needed = ["file", "label", *["subject"] * any(row.get("subject") for _, row in rows)]
+    needed = ["file", "label", *["subject"] * any(row.get("subject") for _, row, _ in rows)]
     locate = _Locator(os.path.dirname(path))
     entries: dict[str, Entry] = {}
     missing = []
-    for line, row in rows:
+    for line, row, _ in rows:
         for column in needed:
             if not plain_name(row[column]):
                 raise MienError(

@@ -3,8 +3,9 @@
 import os
 import re
 
-from mien.learning.datasets.entries import Dataset, Entry, plain_name
+from mien.learning.datasets.entries import Dataset, Entry
 from mien.media.files import list_folder
+from mien.sheets import plain_name
 
 _JAFFE_POSES = {
     "ne": "neutral",

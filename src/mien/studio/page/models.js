@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 import { ask } from "./server.js";
 
 const menu = byId("model");
-const TITLES = new Map([["bundled", "Bundled: seven expressions"], ["given", "From --model"]]);
+const TITLES = new Map([["bundled", "Bundled"], ["given", "From --model"]]);
 
 export const chosenModel = () => menu.value || null;
 export const isTrained = (name) => Boolean(name) && !TITLES.has(name);

@@ -1,16 +1,14 @@
 """What a person at a terminal is shown in place of the table."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from mien.errors import MienError
 from mien.outputs.drawing import colour_of
-from mien.results import Frame
+from mien.results import Row
 from mien.wording import counted, harmless
 
 MOST_LINES = 40
@@ -27,36 +25,35 @@ class _Line:
     doubts: Counter[str] = field(default_factory=Counter)
 
 
-class Summary:
+class Overview:
     """Keeps the first faces and the totals, so its memory does not grow with the job."""
 
-    def __init__(self) -> None:
+    def __init__(self, classes: tuple[str, ...]) -> None:
         self._lines: dict[tuple[str, int | None], _Line | None] = {}
         self._left_out = False
-        self._classes: Iterable[str] = ()
+        self._classes, self._place = classes, ("", -1)
         self._counts: Counter[str] = Counter()
         self._expressions: Counter[str] = Counter()
 
-    def add(self, result: Frame | MienError) -> None:
-        if isinstance(result, MienError):
+    def add(self, row: Row) -> None:
+        source, status = row["source"], row["status"]
+        if status == "error":
             self._counts["error"] += 1
             return
-        source = result.source or ""
-        self._counts["photo" if result.time is None else "video frame"] += 1
-        if result.faces:
-            self._lines.pop((source, None), None)
-        elif result.index == 0:
-            self._make_room((source, None), None)
-        for face in result.faces:
-            self._classes = face.probabilities
-            self._expressions[face.expression] += 1
-            line = self._make_room(
-                (source, face.face), _Line(face.time, face.time, face.confidence)
-            )
-            if line:
-                line.last = face.time
-                line.expressions[face.expression] += 1
-                line.doubts.update(face.quality.split(";"))
+        if (source, row["frame"]) != self._place:
+            self._place = source, row["frame"]
+            self._counts["photo" if row["time"] is None else "video frame"] += 1
+        if status == "no_face":
+            if row["frame"] == 0:
+                self._make_room((source, None), None)
+            return
+        self._lines.pop((source, None), None)
+        self._expressions[row["expression"]] += 1
+        line = _Line(row["time"], row["time"], row["confidence"])
+        if kept := self._make_room((source, row["face"]), line):
+            kept.last = row["time"]
+            kept.expressions[row["expression"]] += 1
+            kept.doubts.update(row["quality"].split(";"))
 
     def _make_room(self, key: tuple[str, int | None], line: _Line | None) -> _Line | None:
         if key in self._lines or len(self._lines) < MOST_LINES:

@@ -4,14 +4,17 @@ from contextlib import redirect_stdout
 from unittest.mock import patch
 
 import mien
-from mien.outputs.summary import Summary
+from mien.methods.expression import CLASSES
+from mien.outputs.overview import Overview
+from mien.results import rows_of
 from tests.making import ASTRONAUT, walk, write_video
 
 
 def shown(results):
-    summary, text = Summary(), io.StringIO()
+    summary, text = Overview(CLASSES), io.StringIO()
     for result in results:
-        summary.add(result)
+        for row in rows_of(result, landmarks=False):
+            summary.add(row)
     with redirect_stdout(text), patch.dict(os.environ, COLUMNS="200"):
         summary.show()
     return text.getvalue()

@@ -1,0 +1,155 @@
+"""Print how jobs scale and survive, and the cost of a report. The exit status is 1 on a miss."""
+
+import argparse
+import os
+import random
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import numpy as np
+import pyarrow
+from distributed import Client
+from PIL import Image
+from playwright.sync_api import sync_playwright
+from pyarrow import csv
+
+from benchmarks.harness import MIEN, Goals, measure, repeat_clip
+from training.datasets import data_folder
+
+KILLS = 20
+
+
+def analyze(source: Path, table: Path, *options: object) -> list[str]:
+    return [*map(str, (*MIEN, "analyze", source, "-o", table, *options))]
+
+
+def scaling(work: Path, goals: Goals) -> None:
+    (videos := work / "videos").mkdir()
+    for i in range(8):
+        repeat_clip("expressions.mp4", videos / f"{i}.mp4", 40)
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = str(spare.getsockname()[1])
+    address, local = f"tcp://127.0.0.1:{port}", ["--host", "127.0.0.1", "--no-dashboard"]
+    tables = [work / f"{name}.csv" for name in ("one", "two", "dask")]
+    one, two = (measure(*analyze(videos, tables[n - 1], "--workers", n))[0] for n in (1, 2))
+    with ExitStack() as stack:
+        worker = ["worker", address, "--nthreads", "1"]
+        for role in (
+            ["scheduler", "--port", port, "--dashboard-address", "127.0.0.1:0"],
+            worker,
+            worker,
+        ):
+            command = [sys.executable, "-m", "dask", *role, *local]
+            process = stack.enter_context(
+                subprocess.Popen(command, cwd=work, stderr=subprocess.DEVNULL)
+            )
+            stack.callback(process.terminate)
+        with Client(address) as client:
+            client.wait_for_workers(2)
+        dask, _ = measure(*analyze(videos, tables[2], "--scheduler", address))
+    goals.add("Eight videos of 40 s: two workers, against one", one / two, "{:.2f}×", least=1.8)
+    goals.add("The same: Dask's time, against two local workers'", dask / two, "{:.2f}×", most=1.15)
+    goals.add("The same: different tables", len({t.read_bytes() for t in tables}), "{}", most=1)
+
+
+def memory(work: Path, goals: Goals) -> None:
+    """Tiny photos with no face, so that the number of files is what counts."""
+    peaks = []
+    for count in (10_000, 100_000):
+        (folder := work / str(count)).mkdir()
+        Image.new("L", (32, 32)).save(first := work / f"{count}.jpg")
+        data = first.read_bytes()
+        for i in range(count):
+            (folder / f"photo-{i}.jpg").write_bytes(data)
+        peaks.append(measure(*analyze(folder, work / f"{count}.csv"))[1])
+    goals.add("10,000 photos: memory, all processes", peaks[0], "{:.0f} MB")
+    goals.add("100,000 photos: memory, against that", peaks[1] / peaks[0], "{:.2f}×", most=1.1)
+
+
+def killed(command: list[str], after: float) -> None:
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as process:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(after)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def survival(work: Path, goals: Goals) -> None:
+    repeat_clip("expressions.mp4", long := work / "long.mp4", 300)
+    whole, _ = measure(*analyze(long, work / "whole.csv"))
+    killed(command := analyze(long, work / "resumed.csv"), after=0.7 * whole)
+    repeated = measure(*command)[0] - 0.3 * whole
+    goals.add("Five minutes of video, killed at 70%: time lost", repeated, "{:.1f} s", most=5)
+    wrong = int((work / "resumed.csv").read_bytes() != (work / "whole.csv").read_bytes())
+
+    (mixed := work / "mixed").mkdir()
+    repeat_clip("expressions.mp4", mixed / "a.mp4", 45)
+    for path in (*data_folder("clips").glob("*.m*[4v]"), *Path("examples").glob("*.jpg")):
+        shutil.copy(path, mixed)
+    whole, _ = measure(*analyze(mixed, work / "mixed.csv"))
+    chance = random.Random(0)
+    for i in range(KILLS):
+        killed(command := analyze(mixed, table := work / f"{i}.csv"), chance.uniform(0, whole))
+        subprocess.run(command, stderr=subprocess.DEVNULL)
+        wrong += table.read_bytes() != (work / "mixed.csv").read_bytes()
+    goals.add(f"That and {KILLS} kills at random moments: tables that differ", wrong, "{}", most=0)
+
+
+def make_study(work: Path, rows: int) -> None:
+    """Sixty recordings and their markers, from one real clip's rows."""
+    measure(*analyze(data_folder("clips") / "expressions.mp4", work / "clip.csv"))
+    clip, each = csv.read_csv(work / "clip.csv"), rows // 60 + 1
+    person, frame = np.divmod(np.arange(rows), each)
+    table = clip.take((frame + 7 * person) % clip.num_rows)
+    for i, cells in enumerate((np.char.mod("p%02d.mp4", person), frame, frame / 25)):
+        table = table.set_column(i, table.column_names[i], pyarrow.array(cells))
+    csv.write_csv(table, work / "study.csv")
+    trials = (
+        f"stimulus {i % 6},{start},{start + 15}"
+        for i, start in enumerate(range(0, each // 25 - 20, 20))
+    )
+    (work / "markers.csv").write_text("\n".join(["label,start,end", *trials]))
+
+
+def report(work: Path, goals: Goals) -> None:
+    make_study(work, 1_000_000)
+    page = work / "report.html"
+    seconds, _ = measure(
+        *MIEN, "report", work / "study.csv", "-o", page, "--markers", work / "markers.csv"
+    )
+    goals.add("A report of a million rows: time", seconds, "{:.1f} s", most=10)
+    goals.add("The same: size", page.stat().st_size / 1e6, "{:.1f} MB", most=10)
+    with sync_playwright() as driver:
+        tab = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        start = time.perf_counter()
+        tab.goto(page.as_uri())
+        tab.locator(".timeline").first.scroll_into_view_if_needed()
+        tab.wait_for_selector(".timeline .scatterlayer path", state="attached")
+        goals.add(
+            "The same: in Chromium, to the first timeline",
+            time.perf_counter() - start,
+            "{:.1f} s",
+            most=3,
+        )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (scaling, memory, survival, report)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append")
+    goals = Goals()
+    for name in parser.parse_args().only or parts:
+        with tempfile.TemporaryDirectory() as work:
+            parts[name](Path(work), goals)
+    sys.exit(goals.missed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""A worker process: it reads orders and then requests from its parent, and writes pieces back."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import warnings
+from contextlib import closing, suppress
+from queue import SimpleQueue
+from typing import Any
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that half-made copies are removed
+    warnings.filterwarnings("ignore", module="PIL")
+    # Whatever a library prints must not land among the pieces.
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    from mien.batch.work import Work
+    from mien.errors import MienError
+
+    def say(message: object) -> None:
+        pickle.dump(message, answers)
+        answers.flush()
+
+    inbox: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=[inbox], daemon=True).start()
+    with closing(Work(inbox.get())) as work:
+        say(None)
+        for request in iter(inbox.get, None):
+            try:
+                for piece in work.pieces(request):
+                    say(piece)
+                say(None)
+            except MienError as error:
+                say(error)
+    os._exit(0)
+
+
+def _listen(inbox: SimpleQueue[Any]) -> None:
+    """When the parent has gone, so does this process, even if a decoder has hung."""
+    with suppress(EOFError, pickle.UnpicklingError), open(0, "rb", closefd=False) as pipe:
+        while True:
+            inbox.put(pickle.load(pipe))
+    inbox.put(None)
+    time.sleep(3)
+    os._exit(1)

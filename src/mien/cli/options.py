@@ -1,0 +1,34 @@
+"""Options that several commands share."""
+
+import os
+from argparse import ArgumentParser, _ActionsContainer
+
+from mien.errors import UsageError
+
+
+def add_table_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", metavar="TABLE", help="write a .csv, .jsonl or .parquet table")
+    add("--model", metavar="FILE.mien", help="a model from `mien train`, for the bundled one")
+    add("--landmarks", action="store_true", help="add the 68 points")
+    add("--fps", type=float, metavar="N", help="analyse at most N frames a second of video")
+    add("--min-face", type=float, metavar="PIXELS", help="the smallest face (by default, about 32)")
+    add("--overwrite", action="store_true", help="replace files that exist")
+
+
+def add_study_options(parser: _ActionsContainer) -> None:
+    add = parser.add_argument
+    add("--participants", metavar="FILE", help="a sheet of source,participant[,offset,region]")
+    add("--markers", metavar="FILE|DIR", help="a sheet of label,start,end[,source], or BIDS events")
+    add("--summary", metavar="TABLE", help="write a row for each participant, marker and trial")
+    add("--episodes", metavar="TABLE", help="write each episode's onset, peak and end")
+    add("--faces", action="store_true", help="put a picture of each participant in the report")
+
+
+def check_distinct(outputs: list[str], inputs: list[str | None]) -> None:
+    """Not even --overwrite lets one output replace another, or an input."""
+    taken = {os.path.normcase(os.path.realpath(path)) for path in inputs if path}
+    for path in outputs:
+        if (real := os.path.normcase(os.path.realpath(path))) in taken:
+            raise UsageError("It is named twice. Give each output a name of its own.", path)
+        taken.add(real)

@@ -1,0 +1,1 @@
+"""A study: participants, markers, baselines, summaries and episodes."""
