@@ -2,19 +2,19 @@
 
 import math
 import os
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, closing
 from copy import copy
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from PIL import Image
 
 from mien.errors import UsageError
 from mien.faces.detector import Proposal
-from mien.faces.finding import Finder
+from mien.faces.finding import Finder, Sighting
 from mien.faces.memory import Memory
 from mien.faces.schedule import Schedule, Work
 from mien.faces.tracking import Tracker
@@ -26,7 +26,8 @@ from mien.results import Face, Frame
 from mien.threads import run_ahead
 
 Source: TypeAlias = int | str | os.PathLike[str] | Iterable[Photo]
-_Scanned: TypeAlias = tuple[Moment, list[Proposal] | None]
+_Scanned: TypeAlias = tuple[Moment, Work, list[Proposal] | None, Schedule]
+_T = TypeVar("_T", bound=tuple[Moment, Any, Any, Any])
 SMALLEST_MIN_FACE = 12
 
 
@@ -123,8 +124,7 @@ class Analyzer:
 
     def frames(self, moments: Iterable[Moment], source: str | None) -> Generator[Frame, None, None]:
         """The analysed frames. A moment is taken only when its frame is asked for."""
-        scanned = self._scan(moments, Schedule(self.fps))
-        return (frame for _, frame in self._follow(scanned, source, Memory(self.fps)) if frame)
+        return (frame for _, frame in self.moving(moments, source, threaded=False) if frame)
 
     def moving(
         self,
@@ -135,13 +135,22 @@ class Analyzer:
     ) -> Generator[tuple[Moment, Frame | None], None, None]:
         """Each moment with its analysis, or with None if `fps` passes over it.
 
-        If `threaded`, another thread decodes and scans while the caller's follows and reads.
+        If `threaded`, one thread decodes and scans, another follows, and the caller's reads.
         `memory` is carried on from, and is kept up to the moment last given.
         """
         memory = memory or Memory(self.fps)
-        scans = self._scan(moments, copy(memory.schedule))
-        with closing(run_ahead(scans, ahead=6) if threaded else scans) as scanned:
-            yield from self._follow(scanned, source, memory)
+        with ExitStack() as stack:
+
+            def stage(items: Generator[_T, None, None]) -> Generator[_T, None, None]:
+                return stack.enter_context(
+                    closing(run_ahead(items, _weight) if threaded else items)
+                )
+
+            scans = stage(self._scan(moments, copy(memory.schedule)))
+            followed = stage(self._follow(scans, copy(memory.tracker)))
+            for moment, seen, memory.schedule, memory.tracker in followed:
+                model = self.loaded_model
+                yield moment, None if seen is None else read_frame(model, moment, seen, source)
 
     def next_frame(self, moment: Moment, source: str | None, tracker: Tracker) -> Frame:
         """For frames that arrive one by one, at no steady rate: each is scanned for newcomers."""
@@ -154,20 +163,32 @@ class Analyzer:
         self, moments: Iterable[Moment], schedule: Schedule
     ) -> Generator[_Scanned, None, None]:
         for moment in moments:
-            scan = schedule.work_at(moment.time) is Work.SCAN and not self.crops
-            yield moment, self._finder.propose(moment.picture) if scan else None
+            work = schedule.work_at(moment.time)
+            scan = work is Work.SCAN and not self.crops
+            yield (
+                moment,
+                work,
+                self._finder.propose(moment.picture) if scan else None,
+                copy(schedule),
+            )
 
     def _follow(
-        self, scanned: Iterable[_Scanned], source: str | None, memory: Memory
-    ) -> Iterator[tuple[Moment, Frame | None]]:
-        for moment, proposals in scanned:
-            if memory.schedule.work_at(moment.time) is Work.SKIP:
-                yield moment, None
+        self, scanned: Iterable[_Scanned], tracker: Tracker
+    ) -> Generator[tuple[Moment, list[Sighting] | None, Schedule, Tracker], None, None]:
+        for moment, work, proposals, schedule in scanned:
+            if work is Work.SKIP:
+                seen = None
             elif self.crops:
-                yield moment, self.still(moment, source)
+                seen = self._finder.only_face(moment.picture)
             else:
-                seen = memory.tracker.update(self._finder, moment, proposals)
-                yield moment, read_frame(self.loaded_model, moment, seen, source)
+                seen = tracker.update(self._finder, moment, proposals)
+            yield moment, seen, schedule, copy(tracker)
+
+
+def _weight(item: tuple[Moment, Any, Any, Any]) -> float:
+    """Eight small frames make a lot, or one of 1080p."""
+    width, height = item[0].picture.size
+    return max(1 / 8, width * height / 2e6)
 
 
 def _check_positive(name: str, value: object) -> None:

@@ -42,12 +42,32 @@ def map_ahead(
         pool.shutdown(cancel_futures=True)
 
 
-def run_ahead(items: Generator[T, None, None], ahead: int) -> Generator[T, None, None]:
-    """The generator's items, none of them None, made in another thread a few before their use."""
-    results = map_ahead(lambda _: next(items, None), repeat(None), 1, ahead)
+def run_ahead(
+    items: Generator[T, None, None], weight: Callable[[T], float]
+) -> Generator[T, None, None]:
+    """The generator's items, made in another thread a little before their use.
+
+    Waking a thread is slow, so they are handed over in lots whose weights add up to one.
+    """
+    failures: list[Exception] = []
+
+    def next_lot(_: None) -> list[T]:
+        lot, total = [], 0.0
+        try:
+            for item in items:
+                lot.append(item)
+                if (total := total + weight(item)) >= 1:
+                    break
+        except Exception as error:  # the items before it are still good
+            failures.append(error)
+        return lot
+
+    lots = map_ahead(next_lot, repeat(None), threads=1, ahead=2)
     try:
-        while (item := next(results)) is not None:
-            yield item
+        while lot := next(lots):
+            yield from lot
     finally:
-        results.close()
+        lots.close()
         items.close()
+    if failures:
+        raise failures[0]

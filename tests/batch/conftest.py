@@ -1,15 +1,17 @@
 import pytest
 
-from mien.batch import runner
+from mien.batch import processes
 
 
 @pytest.fixture
 def in_workers(monkeypatch):
     """Have each worker process run this code first."""
-    usual = runner.PROGRAM
+    usual = processes.PROGRAM
 
     def patch(code):
         before, _, after = usual.partition("from mien.batch.worker")
-        monkeypatch.setattr(runner, "PROGRAM", f"{before}\n{code}\nfrom mien.batch.worker{after}")
+        monkeypatch.setattr(
+            processes, "PROGRAM", f"{before}\n{code}\nfrom mien.batch.worker{after}"
+        )
 
     return patch

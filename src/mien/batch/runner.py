@@ -1,33 +1,24 @@
-"""Have requests done in another process, so that a decoder's crash or hang costs one input.
+"""Have requests done in another process, so that a decoder's crash or hang costs one input."""
 
-It is started by `subprocess`, which unlike `multiprocessing` a Dask worker may use too.
-"""
-
-import json
-import os
 import pickle
-import subprocess
-import sys
 import threading
 from contextlib import suppress
 from typing import Any
 
+from mien.batch import processes
 from mien.batch.messages import LaneLostError, Orders, Piece, Request, error_piece
+from mien.batch.processes import Process
 from mien.errors import MienError
 
 PATIENCE = 60  # seconds without an answer, after which a worker has hung
 IDLE = 120  # seconds after which one that gets no request is ended
-PROGRAM = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from mien.batch.worker import main; main()"
-)
 _GONE = (EOFError, OSError, ValueError, pickle.UnpicklingError)
 
 
 class Runner:
     def __init__(self, orders: Orders) -> None:
         self._orders = orders
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Process | None = None
         self._closed, self._lock = threading.Event(), threading.Lock()
         self._busy, self._silence, self._hung = False, 0, False
         threading.Thread(target=self._watch, name="mien-watchdog", daemon=True).start()
@@ -65,7 +56,7 @@ class Runner:
             return pieces, False
         return pieces, True
 
-    def _started(self) -> "subprocess.Popen[bytes]":
+    def _started(self) -> Process:
         if self._process and self._process.poll() is None:
             return self._process
         for _ in range(3):
@@ -73,25 +64,19 @@ class Runner:
             with self._lock:
                 if self._closed.is_set():
                     raise LaneLostError
-                process = self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-c", PROGRAM, json.dumps(sys.path)],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=None if os.environ.get("MIEN_DEBUG") else subprocess.DEVNULL,
-                    env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-                )
+                process = self._process = processes.take()
             with suppress(*_GONE):
                 self._say(process, self._orders)
                 self._hear(process)
                 return process
         raise MienError("A worker process would not start. Set MIEN_DEBUG=1 to see why.")
 
-    def _say(self, process: "subprocess.Popen[bytes]", message: object) -> None:
+    def _say(self, process: Process, message: object) -> None:
         assert process.stdin
         pickle.dump(message, process.stdin)
         process.stdin.flush()
 
-    def _hear(self, process: "subprocess.Popen[bytes]") -> Any:
+    def _hear(self, process: Process) -> Any:
         assert process.stdout
         message, self._silence = pickle.load(process.stdout), 0
         return message
@@ -107,14 +92,8 @@ class Runner:
     def _end(self) -> None:
         with self._lock:
             process, self._process = self._process, None
-        if not process:
-            return
-        process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(0.5)
-        process.kill()
-        with suppress(OSError), process:  # which closes the pipes, and waits
-            pass
+        if process:
+            processes.end(process)
 
     def close(self) -> None:
         self._closed.set()

@@ -5,6 +5,7 @@ same command is run again. The exit status is 0 if every input was read, 1 if so
 wrong usage.
 """
 
+import os
 from argparse import ArgumentParser, Namespace
 
 from mien.cli.options import add_study_options, add_table_options
@@ -27,6 +28,13 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from mien.cli.analysis import Analysis
+    from mien.batch.processes import head_start
 
-    return Analysis(options).run()
+    # A guess at how many workers there will be; a single photo has none.
+    first, *others = options.paths
+    several = bool(others) or os.path.isdir(first)
+    needed = 2 if several else first.lower().endswith((".mp4", ".mov", ".mkv", ".webm", ".avi"))
+    with head_start(0 if options.scheduler else min(needed, options.workers or 2)):
+        from mien.cli.analysis import Analysis
+
+        return Analysis(options).run()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from mien.faces.boxes import Box
 from mien.media.picture import Picture, Pixels
@@ -13,6 +14,10 @@ from mien.networks import Network
 SMALLEST = 16  # the network is reliable on faces of 16 to about 120 of its own pixels
 USUAL_MIN_FACE = 32
 LEVEL_STEP = 3
+CLOSE_UP, CLOSE_UP_SCALE = (
+    200,
+    0.72,
+)  # a face's height in pixels, and what the finest level shrinks to
 STRIDE = 8
 PROPOSAL_LOGIT = -1.5
 
@@ -25,25 +30,34 @@ class Proposal(NamedTuple):
 def propose(network: Network, picture: Picture, min_face: float | None) -> list[Proposal]:
     """Likely faces of about `min_face` pixels and more, best first; one face may have several.
 
-    With no `min_face`, it looks for those of USUAL_MIN_FACE pixels, or smaller in a thumbnail.
+    With no `min_face`, it looks for those of USUAL_MIN_FACE pixels: smaller in a thumbnail, and
+    somewhat larger in a close-up.
     """
     width, height = picture.size
     scale = SMALLEST / (min_face or min(max(min(width, height) / 8, SMALLEST), USUAL_MIN_FACE))
-    level = picture.scaled((max(1, round(width * scale)), max(1, round(height * scale))))
-    across, down = width / level.width, height / level.height
-    levels = [np.asarray(level)]
-    while min(level.size) >= LEVEL_STEP * 24:
-        level = level.reduce(LEVEL_STEP)
-        levels.append(np.asarray(level))
-
+    levels = [picture.scaled((max(1, round(width * scale)), max(1, round(height * scale))))]
+    while min(levels[-1].size) >= LEVEL_STEP * 24:
+        levels.append(levels[-1].reduce(LEVEL_STEP))
     # A dark picture would use only a few of the int8 network's levels.
-    gain = 200 // max(int(levels[:2][-1].max()), 25)
-    proposals: list[Proposal] = []
-    for pixels in levels:
-        if gain > 1:
-            pixels = np.minimum(pixels, 255 // gain) * gain
-        proposals += _scan(network, pixels, across, down)
-        across, down = across * LEVEL_STEP, down * LEVEL_STEP
+    gain = 200 // max(int(np.asarray(levels[:2][-1]).max()), 25)
+
+    def scan(level: Image.Image, across: float, down: float) -> Iterator[Proposal]:
+        pixels = np.asarray(level)
+        return _scan(
+            network, np.minimum(pixels, 255 // gain) * gain if gain > 1 else pixels, across, down
+        )
+
+    finest, proposals = levels[0], list[Proposal]()
+    for depth, level in enumerate(levels[1:], 1):
+        step = LEVEL_STEP**depth
+        proposals += scan(level, step * width / finest.width, step * height / finest.height)
+    # The finest level is nine tenths of the work, and a close-up seldom has tiny faces too.
+    if not min_face and any(
+        p.logit > 0 and p.box[3] > max(CLOSE_UP, min(width, height) / 3) for p in proposals
+    ):
+        size = round(finest.width * CLOSE_UP_SCALE), round(finest.height * CLOSE_UP_SCALE)
+        finest = finest.resize(size, Image.Resampling.BOX)
+    proposals += scan(finest, width / finest.width, height / finest.height)
     return sorted(proposals, reverse=True)
 
 

@@ -4,7 +4,7 @@ The landmark network carries each face from frame to frame, and says when it is 
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Glimpse:
         self.scene = scene_look(picture)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Track:
     identity: int
     centre: complex  # with `axis`, where the landmark network is to look next
@@ -78,7 +78,10 @@ class Track:
 
 @dataclass
 class Tracker:
-    """Plain data: everything that the next frame's result depends on."""
+    """Plain data: everything that the next frame's result depends on.
+
+    An update makes a new list of tracks, so a shallow copy keeps the state of its moment.
+    """
 
     tracks: list[Track] = field(default_factory=list)
     people: int = 0
@@ -110,9 +113,14 @@ class Tracker:
     def _rescale(self, size: tuple[int, int]) -> None:
         if self.size and size != self.size:
             across, down = size[0] / self.size[0], size[1] / self.size[1]
-            for track in self.tracks:
-                track.centre = complex(track.centre.real * across, track.centre.imag * down)
-                track.axis *= math.sqrt(across * down)
+            self.tracks = [
+                replace(
+                    track,
+                    centre=complex(track.centre.real * across, track.centre.imag * down),
+                    axis=track.axis * math.sqrt(across * down),
+                )
+                for track in self.tracks
+            ]
         self.size = size
 
     def _identify(self, seen: list[Sighting], moment: Moment, time: float) -> None:

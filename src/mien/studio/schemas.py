@@ -20,7 +20,7 @@ class Options(BaseModel):
 
 
 class Encoded(BaseModel):
-    image: str = Field(description="A photo's file in base64, or as a data: URL.")
+    image: str = Field(min_length=1, description="A photo's file in base64, or as a data: URL.")
 
 
 class Problem(BaseModel):

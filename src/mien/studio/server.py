@@ -1,5 +1,6 @@
 """Run the application under uvicorn."""
 
+import logging
 import os
 import socket
 import sys
@@ -32,6 +33,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def configured(app: ASGIApp) -> uvicorn.Server:
+    # The client is told what is wrong with its form; the terminal need not be.
+    logging.getLogger("python_multipart").setLevel(logging.ERROR)
     config = uvicorn.Config(
         app,
         log_level="warning",  # its other lines would show tokens

@@ -1,0 +1,55 @@
+"""Start and end worker processes.
+
+They are started by `subprocess`, which unlike `multiprocessing` a Dask worker may use too.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeAlias
+
+Process: TypeAlias = subprocess.Popen[bytes]
+PROGRAM = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
+    "from mien.batch.worker import main; main()"
+)
+_ready: list[Process] = []
+
+
+def _start() -> Process:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", PROGRAM, json.dumps(sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=None if os.environ.get("MIEN_DEBUG") else subprocess.DEVNULL,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+    )
+
+
+def take() -> Process:
+    with suppress(IndexError):
+        return _ready.pop()
+    return _start()
+
+
+def end(process: Process) -> None:
+    process.terminate()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(0.5)
+    process.kill()
+    with suppress(OSError), process:  # which closes the pipes, and waits
+        pass
+
+
+@contextmanager
+def head_start(count: int) -> Iterator[None]:
+    """Start some now, so that they load their libraries while this process loads its own."""
+    _ready.extend(_start() for _ in range(count))
+    try:
+        yield
+    finally:
+        while _ready:
+            end(_ready.pop())
