@@ -59,9 +59,9 @@ def open_page():
         pytest.skip("needs Chromium or Chrome on the PATH")
     faults = []
 
-    def visit(address, flags=()):
+    def visit(address, flags=(), also="data:"):
         page = driver.chromium.launch(executable_path=program, args=flags).new_page()
-        own = address, "data:", "blob:"
+        own = address, also, "data:", "blob:"
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))

@@ -23,6 +23,9 @@ USUAL_SQUARE = 24 + 25.5j, 45 + 0j  # for faces that the teacher could not mesh
 # FER2013's label is the word that the picture was found by. It is noisy, but says what a posed
 # face was meant to show, which voters often miss for fear and disgust.
 INTENDED_SHARE = 0.12
+# Both were chosen on FER+ validation. Users' faces do not come in FER+'s shares, so each logit
+# loses TILT times the log of its class's share; and learning from votes leaves them too timid.
+TILT, SHARPENING = 0.0, 1.0
 
 
 class Expression(nn.Module):
@@ -102,9 +105,12 @@ def losses(outputs: tuple[Tensor, Tensor], targets: Tensor) -> dict[str, Tensor]
 
 
 def main() -> None:
-    options = parse_options(__doc__, steps=12_000, rate=4e-3)
+    options = parse_options(__doc__, steps=11_500, rate=4e-3)
     network, views = Expression(), Views()
     train("expression", network, views.draw, losses, options)
+    tilts = TILT * torch.from_numpy(views.targets.mean(0)).log()
+    network.head.bias.data = SHARPENING * (network.head.bias.data - tilts)
+    network.head.weight.data *= SHARPENING
     export("expression", network, views.draw, outputs=("logits", "embedding"))
 
 

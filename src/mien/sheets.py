@@ -40,8 +40,8 @@ class Header(NamedTuple):
 
 def plain_name(text: str) -> str:
     """A class's or person's name, the same however it was capitalised or spaced."""
-    visible = "".join(c for c in text if unicodedata.category(c) != "Cf")
-    return harmless(" ".join(unicodedata.normalize("NFC", visible).lower().split()))
+    visible = "".join(c for c in text if c.isspace() or unicodedata.category(c) not in ("Cc", "Cf"))
+    return harmless(" ".join(unicodedata.normalize("NFKC", visible).lower().split()).rstrip("."))
 
 
 def read_sheet(path: str, columns: Columns, required: tuple[str, ...]) -> list[SheetRow]:

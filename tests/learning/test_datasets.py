@@ -42,6 +42,7 @@ def table(tmp_path):
         CLEAN.replace("file,label,subject", "File name,Emotion,Participant"),
         "\n".join(f",{line},note" for line in CLEAN.splitlines()),
         CLEAN + CLEAN,
+        CLEAN.replace("happy,bob", "happy.,bob"),
     ],
 )
 def test_labels_as_people_save_them(table, tmp_path, text, encoding):

@@ -37,4 +37,6 @@ def test_the_shrunk_discriminant_is_the_textbook_formula(count, size):
     inverse = np.linalg.inv(np.cov((features - means[labels]).T, bias=True) + 0.7 * np.eye(size))
     priors = np.log(np.bincount(labels) / count)
     wanted = features @ inverse @ means.T - np.diag(means @ inverse @ means.T) / 2 + priors
-    np.testing.assert_allclose(Discriminant.fit(features, labels, [0.7])[0](features), wanted)
+    np.testing.assert_allclose(
+        Discriminant.fit(features.copy(), labels, [0.7])[0](features), wanted
+    )

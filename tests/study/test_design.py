@@ -82,6 +82,7 @@ def test_in_an_overlap_a_frame_has_the_marker_that_began_last(write_table, sheet
     [
         "label,start,end\ncat,0:00.5,00:00:01.5",
         "Stimuli\n\nLabel;Start (s);End (s)\ncat;0,5;1,500\n;;",
+        "label,start,end\ncat,0.5,1.5\nTotal,0.5,1.5",
         "marker,start_ms,end_ms\ncat,500,1500",
         "onset\tduration\ttrial_type\tresponse\n0.5\t1\tcat\tn/a",
         "label,start,end,source\ncat,.5 s,1.5 s,C:\\study\\ann.mp4",

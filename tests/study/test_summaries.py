@@ -85,6 +85,7 @@ def test_a_table_as_a_workbook(write_table):
         ("0.94", "94", "do not sum to 1"),
         ("0.94", "94%", "'94%', which is not a number"),
         ("1,0.1,", "1,100,", "backwards"),
+        ("1,0.1,", "1,,", "has no time"),
         ("1,0.1,", "0,0.1,", "different rows"),
     ],
 )

@@ -4,6 +4,7 @@ It is built on argparse, since loading Typer takes over a third of the time of a
 """
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -64,6 +65,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Pillow warns of odd metadata and of pictures that are within mien's own limit.
     warnings.filterwarnings("ignore", module="PIL")
+    # A name that the terminal's encoding lacks is no reason to fail.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # So that unfinished files are removed, as on Ctrl-C.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

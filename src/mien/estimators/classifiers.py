@@ -81,4 +81,4 @@ class ShrunkDiscriminant(_Classifier):
         self.shrinkage = shrinkage
 
     def _learn(self, rows: Floats, labels: Labels) -> Discriminant:
-        return Discriminant.fit(rows, labels, [self.shrinkage])[0]
+        return Discriminant.fit(rows.copy(), labels, [self.shrinkage])[0]

@@ -26,9 +26,12 @@ class Scaling:
         """Of a feature that hardly varies, only noise would be magnified. So none is taken to
         vary less than `floor` times the mean, which makes sense for features of like units.
         """
-        spread = features.std(0)
+        mean = features.mean(0)
+        # In parts, as NumPy's std would copy them all.
+        parts = np.array_split(features, len(features) // 1024 + 1)
+        spread = np.sqrt(sum(np.square(part - mean).sum(0) for part in parts) / len(features))
         least = floor * float(spread.mean()) + 1e-9
-        return cls(features.mean(0), 1 / np.maximum(spread, least))
+        return cls(mean, 1 / np.maximum(spread, least))
 
     def __call__(self, features: Floats) -> Floats:
         scaled = features - self.mean

@@ -16,11 +16,14 @@ class Discriminant:
 
     @classmethod
     def fit(cls, features: Floats, labels: Labels, shrinkages: list[float]) -> list[Self]:
-        """One for each shrinkage, which is added to the variance of every feature."""
+        """One for each shrinkage, which is added to the variance of every feature.
+
+        `features` are overwritten, to save memory.
+        """
         means = class_means(features, labels)
-        within = means[labels]
-        within -= features
-        axes, scatters = principal_components(within)
+        for row, label in zip(features, labels, strict=True):
+            row -= means[label]
+        axes, scatters = principal_components(features)
         priors, fitted = np.bincount(labels) / len(labels), []
         for shrinkage in shrinkages:
             # The inverse of the covariance, which outside the span of `axes` is 1 / shrinkage.

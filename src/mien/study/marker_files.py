@@ -1,5 +1,6 @@
 """Read when each stimulus was shown, and to whom."""
 
+import math
 import os
 from typing import NamedTuple
 
@@ -123,7 +124,9 @@ def _read_file(path: str) -> list[Marker]:
             markers.append(_marker(row, header, seconds, bids, path))
         except ValueError as error:
             raise MienError(f"Line {row.line}: {error}", path) from None
-    return markers
+    *others, last = markers
+    summed = others and math.isclose(last.end, sum(marker.end for marker in others))
+    return others if summed and plain_name(last.label) in ("total", "sum") else markers
 
 
 def _marker(row: SheetRow, header: Header, seconds: TimeReader, bids: bool, path: str) -> Marker:

@@ -157,6 +157,10 @@ def checked(table: Table, path: str | None) -> Table:
         raise MienError(f"{problem} Give each recording its own name under source.", path)
     rows = rows[~repeated]
     result = Table({name: column[rows] for name, column in table.columns.items()}, table.extras)
+    untimed = np.isnan(result["time"]) & (result["status"] != "error")
+    sources = set(result["source"][untimed])
+    if any(np.isfinite(result["time"][result.recordings[source]]).any() for source in sources):
+        raise MienError(f"A row of a video has no time. {_REMEDY}", path)
     backward = (np.diff(result["time"]) < 0) & (result["source"][1:] == result["source"][:-1])
     if backward.any() or (abs(result.chances[result.found].sum(1) - 1) > 0.05).any():
         problem = (

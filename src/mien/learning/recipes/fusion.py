@@ -58,7 +58,8 @@ class FusionRecipe(Recipe):
         weights[: len(MEASURES)] = MEASURES_WEIGHT
         scaling = replace(scaling, factor=scaling.factor * weights)
         shrinkages = [settings["shrinkage"] for settings in grid]
-        trained = scaling(trained)
+        trained -= scaling.mean
+        trained *= scaling.factor
         fitted = Discriminant.fit(trained, task.labels, shrinkages)
         tested = scaling(features[task.test])
         return [Trial(Fusion(self._network, symmetric, scaling, c), c(tested)) for c in fitted]

@@ -1,0 +1,121 @@
+"""The docs' examples, run as they are written. Those marked `console` need other machines."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.making import EXAMPLES, ROOT, scene, write_classes, write_labels, write_video
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="the examples are for a POSIX shell")
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S)
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Run a block, in a folder with the files that the docs speak of, and give what it printed."""
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    write_labels(write_classes(tmp_path / "faces"))
+    (tmp_path / "recordings").mkdir()
+    for name in ("ann", "bob"):
+        frames = [scene(admiral=(180, 50))] * 10 + [scene(astronaut=(180, 50))] * 12
+        write_video(tmp_path / f"recordings/{name}.mp4", frames, rate=10)
+    environment = os.environ | {"PYTHON": sys.executable, "no_proxy": "127.0.0.1"}
+
+    def run_block(kind, name, text):
+        if kind == "csv":
+            return (tmp_path / name).write_text(text)
+        shell = ["sh", "-ec", 'mien() { "$PYTHON" -m mien "$@"; }\n' + text]
+        command = shell if kind == "sh" else [sys.executable, "-c", text]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+
+    return run_block
+
+
+@pytest.mark.parametrize(
+    ("page", "made", "printed"),
+    [
+        ("README.md", [], "happy"),
+        ("docs/commands.md", ["faces.csv", "annotated/cat.jpg"], ""),
+        ("docs/python.md", [], "[(1, 'happy')]"),
+        ("docs/training.md", ["mine.mien", "worst.png", "python.mien"], "on new people"),
+        ("docs/studies.md", ["report.html", "again.csv", "changes.csv"], "'marker': 'kitten'"),
+    ],
+)
+def test_a_pages_examples_run(run, tmp_path, page, made, printed):
+    examples = [b for b in blocks(page) if b[0] in ("sh", "python", "csv") and "venv" not in b[2]]
+    assert printed in "".join(str(run(*block)) for block in examples)
+    assert all((tmp_path / name).stat().st_size for name in made)
+
+
+@pytest.fixture
+def served(tmp_path):
+    """A developer's own site, and the HTTP page's examples aimed at a studio that allows it."""
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as site:
+        threading.Thread(target=site.serve_forever, args=[0.02]).start()
+        origin = f"http://127.0.0.1:{site.server_port}"
+        options = (
+            "--port",
+            "0",
+            "--no-browser",
+            "--data",
+            tmp_path / "data",
+            "--allow-origin",
+            origin,
+        )
+        with subprocess.Popen(
+            [sys.executable, "-m", "mien", "studio", *options], stdout=subprocess.PIPE
+        ) as studio:
+            try:
+                port = re.search(rb":(\d+)/", studio.stdout.readline())[1].decode()
+                yield (
+                    origin,
+                    {kind: text.replace("8642", port) for kind, _, text in blocks("docs/http.md")},
+                )
+            finally:
+                studio.terminate()
+                site.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("kind", "printed"), [("sh", '"expression":"happy"'), ("python", "[(0, 'happy')]")]
+)
+def test_the_http_examples_run(run, served, kind, printed):
+    if kind == "sh" and not shutil.which("curl"):
+        pytest.skip("needs curl")
+    assert printed in run(kind, "", served[1][kind])
+
+
+def test_the_javascript_example_runs_from_another_site(run, served, open_page):
+    origin, examples = served
+    page = open_page(origin, also="http://127.0.0.1:")
+    program = f"""async () => {{
+        const photo = await (await fetch("examples/astronaut.jpg")).blob();
+        const console = {{ log: (text) => (window.said ??= []).push(text) }};
+        {examples["js"]}
+    }}"""
+    page.evaluate(program)
+    page.wait_for_function("() => window.said.length == 2")
+    assert page.evaluate("window.said") == ["happy", "happy"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / (target or page.name)
+        assert path.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
