@@ -129,8 +129,7 @@ class Analysis:
         progress.stage("Writing", 1)
         table, added, rows = studied_rows(store, self._names, design)
         self._record["study"] = design.record()
-        if options.output or not (self._overview or self._outputs):
-            self._write_table(store, self._columns | added, rows)
+        self._write_table(store, self._columns | added, rows)
         self._findings.write(table, self._record, lambda *file: self._opened(store, *file))
 
     def _watched(self, pieces: Iterable[list[list[object]]], progress: Progress) -> Iterator[Row]:
