@@ -105,10 +105,10 @@ def losses(outputs: tuple[Tensor, Tensor], targets: Tensor) -> dict[str, Tensor]
 
 
 def main() -> None:
-    options = parse_options(__doc__, steps=11_500, rate=4e-3)
+    options = parse_options(__doc__, steps=12_500, rate=4e-3)
     network, views = Expression(), Views()
     train("expression", network, views.draw, losses, options)
-    tilts = TILT * torch.from_numpy(views.targets.mean(0)).log()
+    tilts = TILT * torch.from_numpy(views.targets.mean(0)).float().log()
     network.head.bias.data = SHARPENING * (network.head.bias.data - tilts)
     network.head.weight.data *= SHARPENING
     export("expression", network, views.draw, outputs=("logits", "embedding"))

@@ -287,7 +287,7 @@ def losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
 
 
 def main() -> None:
-    options = parse_options(__doc__, steps=30_000, rate=3e-3)
+    options = parse_options(__doc__, steps=18_000, rate=3e-3)
     network, views = Landmarks(), Views(options.run)
     train("landmarks", network, views.draw, losses, options)
     export("landmarks", network, views.draw)
