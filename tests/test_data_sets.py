@@ -78,3 +78,10 @@ def test_reproduce_writes_its_tables_and_figures(command, data, tmp_path):
     }
     assert command("reproduce", "--yale", data / "yalefaces", "-o", "out").exit_code == 2
     assert "not JAFFE" in command("reproduce", "--jaffe", data / "yalefaces").stderr
+
+
+def test_a_cut_between_people_posed_alike_in_one_studio_gives_a_new_id(data):
+    photos = sorted(data.glob("jaffe/*NE1*")) + sorted(data.glob("yalefaces/*normal"))
+    frames = list(mien.stream([photo for photo in photos for _ in range(3)], rate=25))
+    ids = [frame.faces[0].face for frame in frames]
+    assert ids == [person for person in range(25) for _ in range(3)]

@@ -4,6 +4,7 @@ The landmark network carries each face from frame to frame, and says when it is 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -19,9 +20,13 @@ MEMORY = 3.0  # seconds for which a hidden face keeps its id
 ASSUMED_RATE = 30  # frames a second, for the memory of frames that have no times
 GLIMPSE_INTERVAL, GLIMPSE_SPAN = 0.3, 1.3  # seconds between a track's glimpses, and in all
 STILL_THERE = 1.0  # the logit that a followed face must keep
-SAME_SCENE = 0.75
-# How alike a face must be to a track's: in the next frame, after a gap, and in another scene.
-ALIKE_NEXT, ALIKE_LATER, ALIKE_ELSEWHERE = 0.7, 0.6, 0.9
+NEWCOMER = 3.5  # and that a new one needs: a video gives false alarms a chance in every scan
+# Two people posed alike in one studio reach a likeness of 0.96, while one person's falls to 0.9
+# as a hand passes. So a cut is told by its suddenness: the face and the scene may each change by a
+# little, by more for each second of a gap, and by twice as much as they just have, up to a limit.
+SURELY_ALIKE = 0.97
+FACE_CHANGE, SCENE_CHANGE = (0.05, 0.3, 0.3), (0.03, 0.12, 0.6)
+UNKNOWN_UNREST = 0.03
 
 
 @dataclass
@@ -56,17 +61,22 @@ class Track:
         return abs(centre - self.centre) / abs(self.axis) + abs(math.log(abs(axis / self.axis)))
 
     def accepts(self, now: Glimpse, distance: float) -> bool:
-        gap = now.time - self.last_seen
-        enough = ALIKE_NEXT if gap < 0.11 else ALIKE_LATER
-        for seen in self.glimpses:
-            alike = likeness(now.face, seen.face)
-            if alike >= ALIKE_ELSEWHERE or (
-                alike >= enough
-                and distance <= 1 + 2 * gap
-                and likeness(now.scene, seen.scene) >= SAME_SCENE
-            ):
-                return True
-        return False
+        return any(likeness(now.face, seen.face) >= SURELY_ALIKE for seen in self.glimpses) or (
+            distance <= 1 + 2 * (now.time - self.last_seen)
+            and self._is_gradual(now, lambda glimpse: glimpse.face, FACE_CHANGE)
+            and not self.is_cut_from(now)
+        )
+
+    def is_cut_from(self, now: Glimpse) -> bool:
+        return not self._is_gradual(now, lambda glimpse: glimpse.scene, SCENE_CHANGE)
+
+    def _is_gradual(
+        self, now: Glimpse, look: Callable[[Glimpse], Look], change: tuple[float, float, float]
+    ) -> bool:
+        (latest, *older), (little, rate, most) = self.glimpses, change
+        unrest = 1 - likeness(look(latest), look(older[0])) if older else UNKNOWN_UNREST
+        allowed = min(most, little + rate * (now.time - latest.time) + 2 * unrest)
+        return any(1 - likeness(look(now), look(seen)) <= allowed for seen in self.glimpses)
 
     def continued(self, sighting: Sighting, now: Glimpse) -> "Track":
         latest, *older = self.glimpses
@@ -105,9 +115,9 @@ class Tracker:
             proposals = finder.propose(picture)  # it may only have jumped
         if proposals:
             seen += finder.confirm(picture, proposals, [s.fit for s in seen])
-        self.last_time = time
         if seen:
-            self._identify(seen, moment, time)
+            seen = self._identified(seen, moment, time)
+        self.last_time = time
         return sorted(seen, key=lambda sighting: sighting.identity)
 
     def _rescale(self, size: tuple[int, int]) -> None:
@@ -123,7 +133,7 @@ class Tracker:
             ]
         self.size = size
 
-    def _identify(self, seen: list[Sighting], moment: Moment, time: float) -> None:
+    def _identified(self, seen: list[Sighting], moment: Moment, time: float) -> list[Sighting]:
         """Give each sighting the id of the nearest track that accepts it, or a new one."""
         scene = scene_look(moment.picture)
         now = [Glimpse(moment.number, time, s.square, face_look(s.aligned), scene) for s in seen]
@@ -140,9 +150,16 @@ class Tracker:
                 free.remove(t)
                 seen[s].identity = self.tracks[t].identity
                 self.tracks[t] = self.tracks[t].continued(seen[s], now[s])
+        doubtful = {s for s in nameless if moment.time is not None and seen[s].logit < NEWCOMER}
+        nameless -= doubtful
+        lost = [self.tracks[t] for t in free if self.tracks[t].last_seen == self.last_time]
+        if nameless and lost and all(track.is_cut_from(now[0]) for track in lost):
+            # After a cut, no one is merely hidden.
+            self.tracks = [track for t, track in enumerate(self.tracks) if t not in free]
         for s in sorted(nameless, key=lambda s: seen[s].fit.box[0]):
             seen[s].identity, self.people = self.people, self.people + 1
             self.tracks.append(Track(seen[s].identity, *squares[s], [now[s]]))
+        return [sighting for s, sighting in enumerate(seen) if s not in doubtful]
 
 
 def _carry(finder: Finder, tracks: list[Track], picture: Picture) -> list[Sighting]:
