@@ -25,7 +25,7 @@ USUAL_SQUARE = 24 + 25.5j, 45 + 0j  # for faces that the teacher could not mesh
 INTENDED_SHARE = 0.12
 # Both were chosen on FER+ validation. Users' faces do not come in FER+'s shares, so each logit
 # loses TILT times the log of its class's share; and learning from votes leaves them too timid.
-TILT, SHARPENING = 0.0, 1.0
+TILT, SHARPENING = 0.3, 1.75
 
 
 class Expression(nn.Module):

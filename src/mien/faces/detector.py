@@ -13,11 +13,11 @@ from mien.networks import Network
 
 SMALLEST = 16  # the network is reliable on faces of 16 to about 120 of its own pixels
 USUAL_MIN_FACE = 32
+# The finest level is nine tenths of the work, so by default it is fitted to the picture. A close-up
+# seldom has tiny faces too; and a closer look at a scene finds more of its turned and hidden ones.
+CLOSE_UP_SHARE, CLOSE_UP_RATIO, CLOSE_UP_MIN_FACE = 1 / 4, 6, 44
+THOROUGH_MIN_FACE, THOROUGH_PIXELS = 24, 1_500_000
 LEVEL_STEP = 3
-CLOSE_UP, CLOSE_UP_SCALE = (
-    200,
-    0.72,
-)  # a face's height in pixels, and what the finest level shrinks to
 STRIDE = 8
 PROPOSAL_LOGIT = -1.5
 
@@ -27,14 +27,17 @@ class Proposal(NamedTuple):
     box: Box
 
 
-def propose(network: Network, picture: Picture, min_face: float | None) -> list[Proposal]:
+def propose(
+    network: Network, picture: Picture, min_face: float | None, thorough: bool = False
+) -> list[Proposal]:
     """Likely faces of about `min_face` pixels and more, best first; one face may have several.
 
-    With no `min_face`, it looks for those of USUAL_MIN_FACE pixels: smaller in a thumbnail, and
-    somewhat larger in a close-up.
+    With no `min_face`, it looks for those of USUAL_MIN_FACE pixels: smaller in a thumbnail or if
+    it is `thorough`, and somewhat larger in a close-up.
     """
     width, height = picture.size
-    scale = SMALLEST / (min_face or min(max(min(width, height) / 8, SMALLEST), USUAL_MIN_FACE))
+    usual = min_face or min(max(min(width, height) / 8, SMALLEST), USUAL_MIN_FACE)
+    scale = SMALLEST / usual
     levels = [picture.scaled((max(1, round(width * scale)), max(1, round(height * scale))))]
     while min(levels[-1].size) >= LEVEL_STEP * 24:
         levels.append(levels[-1].reduce(LEVEL_STEP))
@@ -51,12 +54,20 @@ def propose(network: Network, picture: Picture, min_face: float | None) -> list[
     for depth, level in enumerate(levels[1:], 1):
         step = LEVEL_STEP**depth
         proposals += scan(level, step * width / finest.width, step * height / finest.height)
-    # The finest level is nine tenths of the work, and a close-up seldom has tiny faces too.
-    if not min_face and any(
-        p.logit > 0 and p.box[3] > max(CLOSE_UP, min(width, height) / 3) for p in proposals
-    ):
-        size = round(finest.width * CLOSE_UP_SCALE), round(finest.height * CLOSE_UP_SCALE)
-        finest = finest.resize(size, Image.Resampling.BOX)
+    if not min_face:
+        least = (
+            min(usual, THOROUGH_MIN_FACE)
+            if thorough and width * height <= THOROUGH_PIXELS
+            else usual
+        )
+        largest = max((p.box[3] for p in proposals if p.logit > 0), default=0)
+        if largest > CLOSE_UP_SHARE * min(width, height):
+            least = max(least, min(largest / CLOSE_UP_RATIO, CLOSE_UP_MIN_FACE))
+        size = max(1, round(width * SMALLEST / least)), max(1, round(height * SMALLEST / least))
+        if least != usual:
+            finest = (
+                picture.scaled(size) if least < usual else finest.resize(size, Image.Resampling.BOX)
+            )
     proposals += scan(finest, width / finest.width, height / finest.height)
     return sorted(proposals, reverse=True)
 

@@ -8,9 +8,11 @@ RELEASED = {
         "dcb6833e5eacb66e43bfa90c714a24669b6db04e283d4ad2ec5e0cd2286797a9",
     },
     "landmarks": {
+        "2805d48ad5004f5a6f2e4d261ad15f8f8f156f44ce93d966b4d67163b8e2e263",
         "152438c14ac0a3c869c40a6ba61a855f6374b6e6e74e816f09060643717780e1",
     },
     "expression": {
+        "4d6508d63f91f4e596438efe7a460d285b45d6f2b0be88152c6233fbfa5c0d0d",
         "71d96902bc2b0e5ca83271b1ee7e40cf36f4f12b19bd6eadf4dc28eb7eb699a4",
     },
 }

@@ -23,7 +23,10 @@ def methods_paragraph(table: Table, record: Record) -> str:
             if settings.get("fps")
             else "Every frame was"
         )
-        faces = f"for faces of {settings.get('min_face') or 32:g} pixels and more"
+        least = settings.get("min_face")
+        faces = (
+            f"for faces of {least:g} pixels and more" if least else "at the default sizes of face"
+        )
         faces = "as one cropped face" if settings.get("crops") else faces
         sentences = [
             f"Facial expressions ({classes}) were classified with mien {record.get('mien')}, "
