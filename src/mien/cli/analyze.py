@@ -7,6 +7,8 @@ wrong usage.
 
 import os
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from itertools import islice
 
 from mien.cli.options import add_study_options, add_table_options
 
@@ -32,7 +34,9 @@ def run(options: Namespace) -> int:
 
     # A guess at how many workers there will be; a single photo has none.
     first, *others = options.paths
-    several = bool(others) or os.path.isdir(first)
+    several = bool(others)
+    with suppress(OSError, ValueError), os.scandir(first) as entries:
+        several |= len([*islice(entries, 2)]) > 1
     needed = 2 if several else first.lower().endswith((".mp4", ".mov", ".mkv", ".webm", ".avi"))
     with head_start(0 if options.scheduler else min(needed, options.workers or 2)):
         from mien.cli.analysis import Analysis

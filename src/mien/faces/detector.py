@@ -15,9 +15,9 @@ SMALLEST = 16  # the network is reliable on faces of 16 to about 120 of its own 
 USUAL_MIN_FACE = 32
 # The finest level is nine tenths of the work, so by default it is fitted to the picture. A close-up
 # seldom has tiny faces too; and a closer look at a scene finds more of its turned and hidden ones.
-CLOSE_UP_SHARE, CLOSE_UP_RATIO, CLOSE_UP_MIN_FACE = 1 / 4, 6, 44
+CLOSE_UP_SHARE, CLOSE_UP_RATIO, CLOSE_UP_MIN_FACE = 1 / 4, 6, 50
 THOROUGH_MIN_FACE, THOROUGH_PIXELS = 24, 1_500_000
-LEVEL_STEP = 3
+LEVEL_STEP = 4
 STRIDE = 8
 PROPOSAL_LOGIT = -1.5
 

@@ -14,7 +14,7 @@ from mien.networks import Network, bundled
 ALIGNED_SIDE = 48
 # Thresholds on the landmark network's logit.
 HOPELESS = -3.0
-FOUND = 1.0  # for a new face, with the detector's logit counted in
+FOUND = 1.5  # for a new face, with the detector's logit counted in
 DETECTOR_WEIGHT = 2.0
 SECOND_CHANCE = 4.0  # what a better placed pass may add to the first one's logit
 USUAL_PLACES = 400  # a 1024 x 768 photo's area over that of a 40 x 50 face
