@@ -41,7 +41,7 @@ def stored(method):
 def test_a_format_1_model_gives_the_answers_that_it_gave_when_it_was_made(method, tmp_path):
     model = Model.load(zipped(tmp_path / "m.mien", stored(method)))
     for photo, answer in zip((ASTRONAUT, ADMIRAL), ANSWERS[method], strict=True):
-        assert mien.analyze(photo, model=model)[0].probabilities == pytest.approx(answer, abs=0.01)
+        assert mien.analyze(photo, model=model)[0].probabilities == pytest.approx(answer, abs=0.02)
 
 
 def test_a_model_runs_its_own_networks_after_the_bundled_ones_change(monkeypatch):

@@ -16,11 +16,17 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def clip(tmp_path_factory):
-    """Three seconds each of the astronaut and the admiral, and one of no one."""
-    heads = [scene(**{name: (100, 50)}) for name in ("astronaut", "admiral")]
-    frames = [head.rotate(i / 3 - 5, Image.BICUBIC) for head in heads for i in range(30)]
+    """Laps of three seconds each of the astronaut and the admiral, and one of no one.
+
+    No frame comes twice, as mien would rightly take two recordings that share one for the same.
+    """
+    heads, frames = [scene(**{name: (100, 50)}) for name in ("astronaut", "admiral")], []
+    for lap in range(6):
+        turns = [i / 3 - 5 + lap / 20 for i in range(30)]
+        frames += [head.rotate(turn, Image.BICUBIC) for head in heads for turn in turns]
+        frames += [scene()] * 10
     path = tmp_path_factory.mktemp("camera") / "clip.y4m"
-    return write_video(path, frames + [scene()] * 10, 10, "rawvideo", format="yuv4mpegpipe")
+    return write_video(path, frames, 10, "rawvideo", format="yuv4mpegpipe")
 
 
 @pytest.fixture
@@ -75,8 +81,8 @@ def test_record_two_classes_train_and_see_the_right_label_live(studio, tmp_path)
         expect(studio.get_by_role("group", name=name)).to_be_visible()
     for take, (name, look) in itertools.product((1, 2), looks.items()):
         card = studio.get_by_role("group", name=name)
-        card.locator(".record").focus()
         when_next(studio, "#teach-bars", *look)
+        card.locator(".record").focus()
         studio.keyboard.down("Space")
         studio.wait_for_function("() => /Recording: [3-9]/.test(document.body.textContent)")
         studio.keyboard.up("Space")

@@ -67,9 +67,7 @@ def test_only_the_face_is_kept_and_nothing_without_one(client, tmp_path):
         assert max(image.size) < 256
 
 
-@pytest.mark.parametrize(
-    "name", ["..", "../x", "..\\x", "/tmp/x", "C:x", "nul", " ", "a\0", "test"]
-)
+@pytest.mark.parametrize("name", ["..", "../x", "..\\x", "/tmp/x", "C:x", "nul", " ", "\0", "test"])
 def test_a_name_cannot_leave_the_data_folder(client, tmp_path, name):
     (tmp_path / "secret.jpg").write_bytes(photo := encoded(ASTRONAUT))
     for query in {"label": name}, {"label": "a", "recording": "../" + name}:

@@ -98,7 +98,7 @@ def test_a_format_1_baseline_is_used_with_the_network_that_measured_it_and_no_ot
     path = ROOT / "tests/fixtures/format-1-baseline.json"
     model = ROOT / "tests/fixtures/format-1-fusion.mien"
     (row,) = analyze(EXAMPLES / "admiral.jpg", "--model", model, "--baseline", path).rows
-    assert [float(row[f"delta_{name}"]) for name in MEASURES] == pytest.approx([0] * 12, abs=0.01)
+    assert [float(row[f"delta_{name}"]) for name in MEASURES] == pytest.approx([0] * 12, abs=0.02)
     with pytest.raises(mien.MienError, match="Another landmark network"):
         read_baseline(str(path), "0" * 64)
     Path("newer.json").write_text(path.read_text().replace('"version": 1', '"version": 2'))

@@ -63,7 +63,7 @@ export function drawTimeline(canvas, frames, classes, start, end, now) {
   for (let x = 0; frames.length && x < width; x += 2) {
     const time = start + ((end - start) * x) / width;
     const frame = frames[frameAt(frames, time)];
-    const face = time >= frame.time && time - frame.time < GAP && largest(frame.faces);
+    const face = time + 1e-3 >= frame.time && time - frame.time < GAP && largest(frame.faces);
     let top = height;
     (face ? face.chances : []).forEach((chance, k) => {
       pen.fillStyle = classes[k].colour;
