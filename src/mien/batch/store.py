@@ -15,9 +15,9 @@ from typing import Any, BinaryIO
 
 from mien.batch.messages import Item, Piece, error_piece
 from mien.errors import MienError
-from mien.media.files import VIDEO_SUFFIXES, suffix_of, walk_media
+from mien.media.files import VIDEO_SUFFIXES, address_error, suffix_of, walk_media
 from mien.saving import check_free, whole_file
-from mien.wording import is_address, redacted
+from mien.wording import is_address
 
 VERSION = 1
 _KEPT = f"""
@@ -267,7 +267,7 @@ def _is_video(path: str) -> bool:
 
 def _opened_out(path: str, avoid: str | None) -> Iterator[tuple[bytes, str | MienError]]:
     if is_address(path):
-        yield b"", MienError("This is an address. Download it, or use mien live.", redacted(path))
+        yield b"", address_error(path)
     elif not os.path.isdir(path):
         yield b"", path
     else:

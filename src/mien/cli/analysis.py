@@ -59,6 +59,11 @@ class Analysis:
 
             self._overview = Overview(analyzer.classes)
 
+    @property
+    def _tabled(self) -> bool:
+        """Whether the table is written: to a file, or in place of the overview."""
+        return bool(self._options.output) or not self._overview
+
     def run(self) -> int:
         with open_store(self._outputs[0] if self._outputs else None) as store:
             design = self._prepare(store)
@@ -120,16 +125,19 @@ class Analysis:
             run_job(store, self._orders, options.workers, options.scheduler, progress)
         ) as job:
             rows = self._watched(job, progress)
-            if design is None:
+            if design is None and self._tabled:
                 return self._write_table(store, self._columns, rows)
             for _ in rows:
                 pass
+        if design is None:
+            return
         from mien.batch.studying import studied_rows
 
         progress.stage("Writing", 1)
         table, added, rows = studied_rows(store, self._names, design)
         self._record["study"] = design.record()
-        self._write_table(store, self._columns | added, rows)
+        if self._tabled:
+            self._write_table(store, self._columns | added, rows)
         self._findings.write(table, self._record, lambda *file: self._opened(store, *file))
 
     def _watched(self, pieces: Iterable[list[list[object]]], progress: Progress) -> Iterator[Row]:
@@ -147,9 +155,6 @@ class Analysis:
         if self._options.output:
             with self._opened(store, self._options.output, self._record) as file:
                 self._write(file, names, rows)
-        elif self._overview:
-            for _ in rows:
-                pass
         else:
             self._write(sys.stdout.buffer, names, rows)
 

@@ -51,8 +51,8 @@ def plan(protocol: str, method: str, examples: Examples, dataset: Dataset) -> Pl
 
 
 def ten_folds(examples: Examples, dataset: Dataset) -> Plan:
-    folds = splits.folds(examples.labels, splits.takes_of(examples), 10)
-    return Plan("kfold", examples, folds, splits.takes_of(examples))
+    takes = splits.takes_of(examples)
+    return Plan("kfold", examples, splits.folds(examples.labels, takes, 10), takes)
 
 
 def new_people(examples: Examples, dataset: Dataset) -> Plan:
@@ -73,8 +73,7 @@ def first_paper(examples: Examples, dataset: Dataset) -> Plan:
             dataset.path,
         )
     trained = np.full(len(sizes), TRAINED_A_CLASS)
-    draws = splits.drawn(examples.labels, splits.takes_of(examples), trained, None, repeats=10)
-    return Plan("paper", examples, draws, splits.takes_of(examples))
+    return _draws(examples, examples.labels, trained, None, repeats=10)
 
 
 def second_paper(examples: Examples, dataset: Dataset) -> Plan:
@@ -94,5 +93,11 @@ def second_paper(examples: Examples, dataset: Dataset) -> Plan:
     trained, tested = np.round(sizes * 2 / 3).astype(np.intp), None
     if dataset.kind == "jaffe":
         trained, tested = np.full(len(sizes), 2), 1
-    draws = splits.drawn(cells, splits.takes_of(examples), trained, tested, repeats=12)
-    return Plan("paper", examples, draws, splits.takes_of(examples))
+    return _draws(examples, cells, trained, tested, repeats=12)
+
+
+def _draws(
+    examples: Examples, cells: Rows, trained: Rows, tested: int | None, repeats: int
+) -> Plan:
+    takes = splits.takes_of(examples)
+    return Plan("paper", examples, splits.drawn(cells, takes, trained, tested, repeats), takes)

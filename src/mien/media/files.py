@@ -29,7 +29,7 @@ _TRANSPORT_PACKET = 188
 def open_file(path: str) -> BinaryIO:
     """A regular, non-empty file, opened for reading."""
     if is_address(path):
-        raise MienError("This is an address. Download it, or use mien live.", redacted(path))
+        raise address_error(path)
     try:
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
@@ -41,6 +41,10 @@ def open_file(path: str) -> BinaryIO:
         return open(path, "rb")
     except (OSError, ValueError) as error:
         raise _unreadable(path, error) from error
+
+
+def address_error(address: str) -> MienError:
+    return MienError("This is an address. Download it, or use mien live.", redacted(address))
 
 
 def _unreadable(path: str, error: Exception) -> MienError:

@@ -20,7 +20,7 @@ class FisherMlp:
 
     @staticmethod
     def crop(picture: Picture, sighting: Sighting) -> Pixels:
-        return cut_face(picture, sighting.fit.points, PURE_FACE)
+        return cut_face(picture, sighting, PURE_FACE)
 
     @staticmethod
     def describe(crops: Pixels) -> Floats:

@@ -21,7 +21,7 @@ class GaborSvm:
 
     @staticmethod
     def crop(picture: Picture, sighting: Sighting) -> Pixels:
-        return cut_face(picture, sighting.fit.points, SMALL_FACE)
+        return cut_face(picture, sighting, SMALL_FACE)
 
     @staticmethod
     def describe(crops: Pixels, bank: GaborBank) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mien.faces.geometry import Points, aligned_square
+from mien.faces.finding import Sighting
 from mien.media.picture import Picture, Pixels
 from mien.methods.arrays import Floats
 
@@ -10,11 +10,10 @@ SMALL_FACE, PURE_FACE = (32, 32), (60, 50)  # height and width
 TIGHTNESS = 0.9  # of the aligned square: brows to chin, without hair or background
 
 
-def cut_face(picture: Picture, points: Points, shape: tuple[int, int]) -> Pixels:
+def cut_face(picture: Picture, sighting: Sighting, shape: tuple[int, int]) -> Pixels:
     """The face, level and in a fixed place, as an array that is no wider than it is high."""
-    (centre,), (axis,) = aligned_square(points[None])
-    height, width = shape
-    square = picture.cut(complex(centre + 0.02j * axis), complex(TIGHTNESS * axis), height)
+    (centre, axis), (height, width) = sighting.square, shape
+    square = picture.cut(centre + 0.02j * axis, TIGHTNESS * axis, height)
     return square[:, (height - width) // 2 :][:, :width]
 
 

@@ -1,6 +1,6 @@
 """The .mien file: an uncompressed ZIP of JSON, raw numbers and mien's own networks.
 
-docs/model-file.md describes it.
+docs/formats.md describes it.
 """
 
 import json

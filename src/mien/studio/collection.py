@@ -106,8 +106,9 @@ class Collection:
         """One example, or with None for `file` a recording, or with None for both a class."""
         with self._lock:
             takes = self.listing().get(label, {})
+            folders = {take: self.locate(label, take) for take in takes}
             doomed = [
-                self.locate(label, take, name)
+                os.path.join(folders[take], name)
                 for take, names in takes.items()
                 for name in names
                 if recording in (None, take) and file in (None, name)
@@ -116,6 +117,6 @@ class Collection:
                 raise HTTPException(404, "There is no such example.")
             for path in doomed:
                 os.remove(path)
-            for folder in (*(self.locate(label, take) for take in takes), self.locate(label)):
+            for folder in (*folders.values(), self.locate(label)):
                 with suppress(OSError):  # it still holds something
                     os.rmdir(folder)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from mien.errors import MienError
 from mien.faces.finding import Finder
-from mien.faces.geometry import KEY_POINTS, SPANS, aligned_square, measures
+from mien.faces.geometry import KEY_POINTS, SPANS, measures
 from mien.media.picture import Picture
 from mien.methods.fisher_mlp import FisherMlp
 from mien.methods.gabor import GaborBank
@@ -69,8 +69,7 @@ def inside(picture: Picture) -> dict[str, Any] | None:
     responses = GaborSvm.describe(small, bank).reshape(bank.orientations, bank.scales, *SMALL_FACE)
     responses /= responses.max((0, 2, 3), keepdims=True) + 1e-9
     tiles = np.pad(responses, ((0, 0), (0, 0), (1, 1), (1, 1))).transpose(1, 2, 0, 3)
-    points = face.fit.points
-    (centre,), (axis,) = aligned_square(points[None])
+    points, (centre, axis) = face.fit.points, face.square
     placed = (points - centre) / (1.15 * axis) + (0.5 + 0.5j)
     spans = zip(SPANS.items(), measures(points[None])[0].tolist(), strict=True)
     return {
@@ -78,7 +77,7 @@ def inside(picture: Picture) -> dict[str, Any] | None:
         "small": _grey(equalised(small)[0]),
         "gabor": _grey(tiles.reshape(tiles.shape[0] * tiles.shape[1], -1)),
         "pure": _grey(FisherMlp.describe(FisherMlp.crop(picture, face)[None]).reshape(PURE_FACE)),
-        "face": _grey(picture.cut(complex(centre), complex(1.15 * axis), 200) / 255),
+        "face": _grey(picture.cut(centre, 1.15 * axis, 200) / 255),
         "points": placed[KEY_POINTS].view(np.float64).reshape(-1, 2).tolist(),
         "distances": [
             {

@@ -34,7 +34,6 @@ class Marker(NamedTuple):
     start: float
     end: float
     extras: dict[str, str]
-    file: str
     line: int
     source: str = ""
     participant: str = ""
@@ -121,7 +120,7 @@ def _read_file(path: str) -> list[Marker]:
     seconds, markers = TimeReader(times, header.separator), []
     for row in rows:
         try:
-            markers.append(_marker(row, header, seconds, bids, path))
+            markers.append(_marker(row, header, seconds, bids))
         except ValueError as error:
             raise MienError(f"Line {row.line}: {error}", path) from None
     *others, last = markers
@@ -129,7 +128,7 @@ def _read_file(path: str) -> list[Marker]:
     return others if summed and plain_name(last.label) in ("total", "sum") else markers
 
 
-def _marker(row: SheetRow, header: Header, seconds: TimeReader, bids: bool, path: str) -> Marker:
+def _marker(row: SheetRow, header: Header, seconds: TimeReader, bids: bool) -> Marker:
     cells = {name: cell for name, cell in row.cells.items() if cell.lower() not in _NOTHING}
 
     def time(name: str) -> float:
@@ -149,6 +148,4 @@ def _marker(row: SheetRow, header: Header, seconds: TimeReader, bids: bool, path
         raise ValueError("It has no label. Fill it in, or remove the row.")
     extras = {name: "" if cell == "n/a" else cell for name, cell in row.others.items()}
     who = cells.get("source", ""), cells.get("participant", "")
-    return Marker(
-        " ".join(cells.get("label", "event").split()), start, end, extras, path, row.line, *who
-    )
+    return Marker(" ".join(cells.get("label", "event").split()), start, end, extras, row.line, *who)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mien.faces.geometry import MEASURES
 from mien.results import Row
-from mien.study.table import DELTAS, Array, Table, numbered
+from mien.study.table import DELTAS, Array, Table, grouped
 
 
 def trial_columns(table: Table) -> dict[str, type]:
@@ -39,7 +39,6 @@ def summary_columns(table: Table) -> dict[str, type]:
 
 def summarise(table: Table) -> Iterator[Row]:
     """Where a recording has markers, the time outside them is left out."""
-    trials = np.nan_to_num(table["trial"]) * len(table) + numbered(table["marker"])[1]
     marked, empty = table["marker"] != "", dict.fromkeys(summary_columns(table))
     for rows in table.recordings.values():
         real = rows.start + np.flatnonzero(table.frames[rows] >= 0)
@@ -55,9 +54,7 @@ def summarise(table: Table) -> Iterator[Row]:
             if not len(chosen):
                 yield empty | trial_cells(table, participant, own[0]) | {"frames": 0}
                 continue
-            codes = numbered(trials[chosen])[1]
-            order = np.argsort(codes, kind="stable")
-            for part in np.split(order, np.bincount(codes).cumsum()[:-1]):
+            for _, part in grouped(table.trials(chosen)):
                 cells = trial_cells(table, participant, chosen[part[0]])
                 yield empty | cells | _figures(table, chosen[part], mine[part])
 

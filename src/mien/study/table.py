@@ -121,11 +121,13 @@ class Table:
 
     def people(self, rows: slice) -> Iterator[tuple[str, Array]]:
         """Each participant of a recording, with the numbers of their rows."""
-        names, codes = numbered(self["participant"][rows])
-        order = rows.start + np.argsort(codes, kind="stable")
-        for name, own in zip(names, np.split(order, np.bincount(codes).cumsum()), strict=False):
+        for name, own in grouped(self["participant"][rows]):
             if name:
-                yield name, own
+                yield name, rows.start + own
+
+    def trials(self, rows: Array) -> Array:
+        """A number for each of `rows`, the same for those of one marker and trial."""
+        return np.nan_to_num(self["trial"][rows]) * len(rows) + numbered(self["marker"][rows])[1]
 
 
 def runs(values: Array) -> list[slice]:
@@ -140,3 +142,10 @@ def numbered(values: Array) -> tuple[list[Any], Array]:
     places: dict[Any, int] = {}
     codes = [places.setdefault(value, len(places)) for value in values[starts].tolist()]
     return list(places), np.repeat(np.array(codes, np.intp), np.diff(starts, append=len(values)))
+
+
+def grouped(values: Array) -> Iterator[tuple[Any, Array]]:
+    """Each distinct value, in the order that they first come, with the places that hold it."""
+    distinct, codes = numbered(values)
+    places = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum())
+    return zip(distinct, places, strict=False)

@@ -28,7 +28,7 @@ class Recipe:
 
     reader: ClassVar[type[Reader]]
     variants: ClassVar[tuple[str, ...]] = ("tuned",)
-    most_examples: ClassVar[int] = 200_000
+    most_examples: ClassVar[int]
 
     def __init__(self, examples: Examples, variant: str) -> None:
         self.examples, self.variant = examples, variant

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mien.study.table import Array, Table, numbered, runs
+from mien.study.table import Array, Table, runs
 
 MOST_TIMELINES, MOST_BYTES, MOST_SPANS = 300, 2_400_000, 20_000
 
@@ -42,10 +42,9 @@ def _timeline(
     # The participant's own rows say which marker a frame has; any row does where there is none.
     rows = np.concatenate([own[table.durations[own] > 0], timed])
     rows = rows[np.unique(table.frames[rows], return_index=True)[1]]
-    trials = np.nan_to_num(table["trial"][rows]) * len(rows) + numbered(table["marker"][rows])[1]
     spans = [
         [label, table["time"][first], (table["time"][last] + table.durations[last]).round(6)]
-        for first, last in (rows[[run.start, run.stop - 1]] for run in runs(trials))
+        for first, last in (rows[[run.start, run.stop - 1]] for run in runs(table.trials(rows)))
         if (label := table["marker"][first])
     ]
     return {
