@@ -26,7 +26,7 @@ def main() -> None:
                 continue
             picture = read_photo(pyramid[0])
             square = square_around((centre.real, centre.imag, size.real, size.imag))
-            fit = settle(bundled("landmarks"), picture, *square, hopeless=FOUND)
+            (fit,) = settle(bundled("landmarks"), picture, [square], hopeless=FOUND)
             if fit.logit > FOUND:
                 middle, axis = Sighting.of(picture, fit, fit.logit).square
                 crops = np.stack(

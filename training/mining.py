@@ -45,7 +45,7 @@ def _false_alarms(scene: Scene, picture: Picture) -> list[tuple[float, ...]]:
                 continue
             weight = 1 / (1 + np.exp(-logit))
             if scene.exhaustive:
-                fit = landmarks.fit(networks.bundled("landmarks"), picture, centre, axis)
+                (fit,) = landmarks.fit(networks.bundled("landmarks"), picture, [(centre, axis)])
                 weight += 3 / (1 + np.exp(-fit.logit - 1))
             # WIDER's crowds hold unlabelled faces too.
             rows.append((*box, weight * (0.4 if len(scene.sure) else 1)))

@@ -13,9 +13,9 @@ from mien.faces.schedule import Schedule, Work
 from mien.faces.tracking import Tracker
 from mien.media.picture import Moment
 from mien.models.model import Model
-from mien.reading import read_frames
+from mien.reading import Seen, read_frames
 from mien.results import Frame
-from mien.threads import run_ahead
+from mien.threads import map_lots, run_ahead
 
 Results: TypeAlias = Generator[tuple[Moment, Frame | None], None, None]
 _T = TypeVar("_T")
@@ -34,7 +34,7 @@ class _Step:
 
 
 def weight(moment: Moment) -> float:
-    """Its share of a lot: sixteen small frames make one, or two of 1080p."""
+    """Its share of a lot: sixteen small pictures make one, or two of 1080p."""
     width, height = moment.picture.size
     return max(1 / 16, width * height / 4e6)
 
@@ -47,7 +47,7 @@ class Flow:
 
     def one(self, moment: Moment, source: str | None, tracker: Tracker) -> Frame:
         seen = self._follow(moment, self._scan(moment, Work.SCAN), tracker)
-        return read_frames(self.model, [(moment, seen)], source)[0]
+        return read_frames(self.model, [Seen(source, moment, seen)])[0]
 
     def many(
         self, lots: Iterable[list[Moment]], source: str | None, memory: Memory, threaded: bool
@@ -65,13 +65,13 @@ class Flow:
             return step
 
         def stage(work: Callable[[_T], _Step], lots: Iterable[list[_T]]) -> Iterable[list[_Step]]:
-            done = ([*map(work, lot)] for lot in lots)
+            done = map_lots(work, lots)
             return stack.enter_context(closing(run_ahead(done) if threaded else done))
 
         with ExitStack() as stack:
             for lot in stage(follow, stage(scan, lots)):
-                seen = [(step.moment, step.seen) for step in lot if step.wanted]
-                frames = iter(read_frames(self.model, seen, source))
+                seen = [Seen(source, step.moment, step.seen) for step in lot if step.wanted]
+                frames = iter(read_frames(self.model, seen))
                 for step in lot:
                     memory.schedule, memory.tracker = step.schedule, step.tracker
                     yield step.moment, next(frames) if step.wanted else None
@@ -83,5 +83,7 @@ class Flow:
         self, moment: Moment, proposals: list[Proposal] | None, tracker: Tracker
     ) -> list[Sighting]:
         if self.crops:
-            return self.finder.only_face(moment.picture)
-        return tracker.update(self.finder, moment, proposals)
+            return self.finder.alone(moment.picture, crop=True)
+        if not (seen := tracker.update(self.finder, moment, proposals)):
+            moment.picture.check_whole()
+        return seen

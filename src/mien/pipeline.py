@@ -15,10 +15,10 @@ from mien.errors import UsageError
 from mien.faces.memory import Memory
 from mien.faces.tracking import Tracker
 from mien.flow import Flow, Results, weight
-from mien.media.photos import Channels, Photo, is_still, read_photo
+from mien.media.photos import Channels, Photo, read_photo, read_still
 from mien.media.picture import Moment
 from mien.models.model import Model, ModelOrPath, as_model
-from mien.reading import read_frames
+from mien.reading import Seen, read_frames
 from mien.results import Face, Frame
 from mien.threads import in_lots
 
@@ -106,19 +106,22 @@ class Analyzer:
         if isinstance(name, int) or names_a_camera(name):
             with LiveFeed(find_camera(str(name))) as feed:
                 yield from self.frames(feed, feed.name)
-        elif is_still(name):
-            yield self.still(Moment(0, None, read_photo(name)), name)
+        elif picture := read_still(name):
+            yield self.still(Moment(0, None, picture), name)
         else:
             with Video(name) as video, closing(self.moving(video, name)) as results:
                 yield from (frame for _, frame in results if frame)
 
     def still(self, moment: Moment, source: str | None) -> Frame:
         """Analyse one picture on its own."""
-        picture, finder = moment.picture, self._flow.finder
-        seen = finder.only_face(picture) if self.crops else finder.faces(picture)
-        if not seen:
-            picture.check_whole()
-        return read_frames(self.loaded_model, [(moment, seen)], source)[0]
+        return self.read([self.look(moment, source)])[0]
+
+    def look(self, moment: Moment, source: str | None) -> Seen:
+        """The first half of `still`. The second, `read`, is quicker for several at once."""
+        return Seen(source, moment, self._flow.finder.alone(moment.picture, self.crops))
+
+    def read(self, lot: list[Seen]) -> list[Frame]:
+        return read_frames(self.loaded_model, lot)
 
     def frames(self, moments: Iterable[Moment], source: str | None) -> Generator[Frame, None, None]:
         """The analysed frames. A moment is taken only when its frame is asked for."""

@@ -4,6 +4,7 @@ import cmath
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,23 +15,26 @@ from mien.media.picture import Moment
 from mien.models.model import Model
 from mien.results import Face, Frame
 
-Seen = tuple[Moment, list[Sighting]]
+
+class Seen(NamedTuple):
+    source: str | None
+    moment: Moment
+    sightings: list[Sighting]
 
 
-def read_frames(model: Model, lot: Sequence[Seen], source: str | None) -> list[Frame]:
+def read_frames(model: Model, lot: Sequence[Seen]) -> list[Frame]:
     """A frame for each moment. They are read together for speed; none affects another's rows."""
-    every = [(moment, sighting) for moment, seen in lot for sighting in seen]
-    faces = _faces(model, every, source)
+    faces = _faces(model, [(seen, sighting) for seen in lot for sighting in seen.sightings])
     return [
         Frame(
             source,
             moment.number,
             _time(moment),
             moment.picture.size,
-            [*islice(faces, len(seen))],
+            [*islice(faces, len(sightings))],
             moment.timestamp,
         )
-        for moment, seen in lot
+        for source, moment, sightings in lot
     ]
 
 
@@ -38,18 +42,16 @@ def _time(moment: Moment) -> float | None:
     return None if moment.time is None else round(moment.time, 6)
 
 
-def _faces(
-    model: Model, every: list[tuple[Moment, Sighting]], source: str | None
-) -> Iterator[Face]:
+def _faces(model: Model, every: list[tuple[Seen, Sighting]]) -> Iterator[Face]:
     points = np.array([sighting.fit.points for _, sighting in every])
     distances = measures(points)
-    crops = [model.reader.crop(moment.picture, sighting) for moment, sighting in every]
-    for (moment, sighting), chances, lengths, landmarks, quality in zip(
+    crops = [model.reader.crop(seen.moment.picture, sighting) for seen, sighting in every]
+    for ((source, moment, _), sighting), chances, lengths, landmarks, quality in zip(
         every,
         model.probabilities(crops, distances).round(6).tolist(),
         distances.round(4).tolist(),
         points.view(np.float64).reshape(len(every), -1, 2).round(2),
-        qualities([sighting for _, sighting in every], [m.picture.size for m, _ in every]),
+        qualities([each for _, each in every], [seen.moment.picture.size for seen, _ in every]),
         strict=True,
     ):
         fit, size = sighting.fit, moment.picture.size

@@ -14,7 +14,7 @@ from mien.wording import printable
 Row = dict[str, Any]
 # Raise it when the same networks and settings would give other rows, so that an unfinished job's
 # are not mixed with the new.
-REVISION = 2
+REVISION = 3
 LANDMARK_COLUMNS = tuple(f"{axis}_{i}" for i in range(POINT_COUNT) for axis in "xy")
 
 

@@ -43,6 +43,9 @@ def read_settings(table: str) -> Record:
         parts = "settings", "model", "networks", "study"
         if not all(isinstance(record.get(part, {}), dict) for part in parts):
             raise ValueError("a part is no object")
+        for name in "fps", "min_face":
+            if not isinstance(record.get("settings", {}).get(name), int | float | None):
+                raise ValueError(f"{name} is no number")
     except (OSError, ValueError, AttributeError, RecursionError) as error:
         raise MienError(f"It is damaged ({error}). Restore it, or remove it.", path) from error
     return record

@@ -67,3 +67,9 @@ def in_lots(items: Iterable[T], weight: Callable[[T], float]) -> Generator[list[
         yield lot  # the items before a failure are still good
         raise
     yield lot
+
+
+def map_lots(function: Callable[[T], R], lots: Iterable[list[T]]) -> Generator[list[R], None, None]:
+    """Each lot's results. As in `in_lots`, those before a failure are given first."""
+    for lot in lots:
+        yield from filter(None, in_lots(map(function, lot), lambda _: 0))

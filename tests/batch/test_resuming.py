@@ -126,8 +126,8 @@ def test_after_a_full_disk_the_same_command_does_only_the_rest(
     stopped(folder, "-o", "t.csv", "--annotate", "out")
     assert not os.path.exists("t.csv")
     in_workers(
-        "import mien.batch.work as w; s = w.is_still\n"
-        "w.is_still = lambda p: 1 / ('a.mp4' not in p) and s(p)"
+        "import mien.batch.work as w; s = w.read_still\n"
+        "w.read_still = lambda p: 1 / ('a.mp4' not in p) and s(p)"
     )
     result = analyze(folder, "-o", "t.csv", "--annotate", "out")
     assert (result.exit_code, "Carrying on" in result.stderr) == (0, True)

@@ -47,13 +47,31 @@ def test_a_file_that_crashes_or_hangs_its_decoder_costs_one_row(
     good = analyze(folder).rows
     monkeypatch.setattr(runner, "PATIENCE", 5)
     in_workers(
-        "import os, time, mien.batch.work as w\nusual = w.read_photo\n"
-        f"w.read_photo = lambda path: {fault} if path.endswith('13.jpg') else usual(path)"
+        "import os, time, mien.batch.work as w\nusual = w.read_still\n"
+        f"w.read_still = lambda path: {fault} if path.endswith('13.jpg') else usual(path)"
     )
     result = analyze(folder)
     (different,) = (row for row, before in zip(result.rows, good, strict=True) if row != before)
     assert (result.exit_code, different["status"]) == (1, "error")
     assert cause in different["message"]
+
+
+def test_a_photo_that_fails_as_its_lot_is_read_costs_one_row(analyze, folder, in_workers):
+    good = analyze(folder).rows
+    in_workers(
+        "import mien.pipeline as p\nusual = p.read_frames\n"
+        "p.read_frames = lambda model, lot: usual(model, lot) * "
+        "(1 // all(not seen.source.endswith('13.jpg') for seen in lot))"
+    )
+    rows = analyze(folder, "--workers", 1).rows
+    (different,) = (row for row, before in zip(rows, good, strict=True) if row != before)
+    assert (different["source"][-6:], different["status"]) == ("13.jpg", "error")
+
+
+def test_a_photos_rows_are_the_same_in_a_lot_as_alone(analyze, folder):
+    together = analyze(*folder.glob("*.jpg"), "--workers", 1, "--landmarks").rows
+    for name in "0.jpg", "1.jpg":
+        assert analyze(folder / name, "--landmarks").rows[0] in together
 
 
 def test_a_worker_that_is_killed_once_costs_nothing(analyze, folder, in_workers, tmp_path):
@@ -81,11 +99,11 @@ def test_a_worker_that_dies_while_annotating_leaves_nothing_hidden(analyze, in_w
 def test_libraries_in_a_worker_cannot_reach_its_pipes(analyze, in_workers, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])  # which is no string
     in_workers(
-        "import os, stat, mien.batch.work as w\nusual = w.read_photo\n"
+        "import os, stat, mien.batch.work as w\nusual = w.read_still\n"
         "def read_photo(path):\n"
         "    assert not stat.S_ISFIFO(os.fstat(0).st_mode) and not os.read(0, 1)\n"
         "    os.write(1, b'noise')\n"
-        "    return usual(path)\nw.read_photo = read_photo"
+        "    return usual(path)\nw.read_still = read_photo"
     )
     result = analyze(EXAMPLES / "astronaut.jpg", EXAMPLES / "admiral.jpg")
     assert [row["status"] for row in result.rows] == ["ok", "ok"]

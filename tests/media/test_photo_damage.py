@@ -108,3 +108,21 @@ def test_a_png_is_held_to_its_checksums():
     data[-13] ^= 1
     with pytest.raises(mien.MienError, match="no face was found in what is left"):
         mien.analyze(data)
+
+
+def test_a_jpeg_whose_picture_ends_long_before_its_data_is_damaged_unless_that_is_padding():
+    whole = SOUND["JPEG"][:-2]
+    assert mien.analyze(whole + bytes(99) + b"\xff\xd9") == []
+    with pytest.raises(mien.MienError, match="damaged"):
+        mien.analyze(whole + bytes(range(99)) + b"\xff\xd9")
+
+
+def test_a_smeared_jpeg_in_a_stream_of_photos_is_an_error():
+    with pytest.raises(mien.MienError, match="damaged"):
+        list(mien.stream([smeared()]))
+
+
+def test_a_cut_jpeg_is_an_error_though_the_program_has_told_pillow_to_accept_such(monkeypatch):
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)
+    with pytest.raises(mien.MienError, match="damaged"):
+        mien.analyze(encoded(ADMIRAL)[:1500])

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 import mien
 from mien.faces.geometry import MEASURES
+from mien.settings import read_settings
 from mien.study.baselines import read_baseline
 from tests.making import EXAMPLES, ROOT, scene, write_video
 
@@ -51,6 +52,13 @@ def test_one_command_gives_the_table_the_summary_and_the_episodes(analyze, study
     ] * 2
     for name in "tse":
         assert len(json.loads(Path(f"{name}.csv.settings.json").read_text())["networks"]) == 3
+
+
+def test_a_settings_file_with_a_word_for_a_number_is_named_as_damaged(analyze, study):
+    analyze(*study, "-o", "t.csv")
+    Path("t.csv.settings.json").write_text('{"settings": {"fps": "five"}}')
+    with pytest.raises(mien.MienError, match=r"t\.csv\.settings\.json.*fps is no number"):
+        read_settings("t.csv")
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.jsonl", "t.parquet"])

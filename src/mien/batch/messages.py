@@ -33,6 +33,7 @@ class Item(NamedTuple):
 class Request(NamedTuple):
     items: list[Item]
     cores: int
+    singly: bool = False  # each item is answered before the next is opened
 
 
 class Piece(NamedTuple):

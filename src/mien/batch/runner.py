@@ -25,16 +25,19 @@ class Runner:
 
     def __call__(self, request: Request) -> list[Piece]:
         self._busy, self._silence = True, 0
+        pieces: list[Piece] = []
         try:
-            # Something other than its input may have killed it, so an input is tried twice.
-            for _attempt in range(2):
-                pieces, answered = self._ask(request)
-                if answered or pieces or self._hung:
+            # Something other than its input may have killed it, and any photo of a lot may have.
+            for singly in (False, True):
+                rest = request.items[len(pieces) :]
+                more, answered = self._ask(Request(rest, request.cores, singly))
+                pieces += more
+                if answered or (more and (not self._hung or more[-1].bookmark)):
+                    return pieces
+                if self._hung and len(rest) - len(more) <= 1:
                     break
         finally:
             self._busy = False
-        if answered or (pieces and (not self._hung or pieces[-1].bookmark)):
-            return pieces
         fault = f"gave no answer for {PATIENCE} s" if self._hung else "crashed"
         problem = f"Its decoder {fault}. Convert it to JPEG or MP4."
         culprits = request.items[len(pieces) :][:1]
@@ -48,7 +51,7 @@ class Runner:
             while (message := self._hear(process)) is not None:
                 if isinstance(message, MienError):
                     raise message
-                pieces.append(message)
+                pieces += message
         except _GONE:
             self._end()
             if self._closed.is_set():

@@ -10,15 +10,19 @@ from functools import partial
 from mien.batch.messages import SLICE, Item, Orders, Piece, Request, error_row, size_of
 from mien.errors import MienError
 from mien.faces.memory import Memory
-from mien.media.photos import is_still, read_photo
-from mien.media.picture import Moment
+from mien.flow import weight
+from mien.media.photos import read_still
+from mien.media.picture import Moment, Picture
 from mien.pipeline import Analyzer
+from mien.reading import Seen
 from mien.results import Face, Frame, columns, rows_of
 from mien.saving import whole_file
+from mien.threads import in_lots
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # A result if there is one, how to mark the place just after it, and the share that is done.
 _Step = tuple[Frame | None, Callable[[], str | None], float]
+_Steps = Generator[_Step, None, None]
 
 
 class Work:
@@ -28,27 +32,53 @@ class Work:
         model, min_face, crops, fps, self._landmarks = orders
         self._analyzer = Analyzer(model=model, min_face=min_face, crops=crops, fps=fps)
         self._columns = list(columns(self._analyzer.classes, self._landmarks))
-        self._open: tuple[str, str | None, Generator[_Step, None, None]] | None = None
+        self._open: tuple[str, str | None, _Steps] | None = None
 
     def __call__(self, request: Request) -> list[Piece]:
-        return list(self.pieces(request))
+        return [piece for lot in self.pieces(request) for piece in lot]
 
     def close(self) -> None:
         if self._open:
             self._open[2].close()
         self._open = None
 
-    def pieces(self, request: Request) -> Iterator[Piece]:
+    def pieces(self, request: Request) -> Iterator[list[Piece]]:
+        """A lot at a time, since photos are quicker to read together."""
         deadline = time.monotonic() + SLICE
-        for item in request.items:
-            yield (piece := self._piece(item, request.cores, deadline))
-            if piece.bookmark is not None or time.monotonic() > deadline:
+        looks = ((item, self._look(item)) for item in request.items)
+        for lot in in_lots(looks, lambda look: 1 if request.singly else _weight(look[1])):
+            photos = iter(self._read([look for _, look in lot if isinstance(look, Seen)]))
+            pieces = []
+            for item, look in lot:
+                if look is None:
+                    steps = self._video(item, request.cores)
+                else:
+                    steps = self._photo(item, next(photos) if isinstance(look, Seen) else look)
+                pieces.append(self._piece(item, steps, deadline))
+            if pieces:
+                yield pieces
+            if not pieces or pieces[-1].bookmark is not None or time.monotonic() > deadline:
                 return
 
-    def _piece(self, item: Item, cores: int, deadline: float) -> Piece:
+    def _look(self, item: Item) -> Seen | Exception | None:
+        """None for a video."""
+        try:
+            picture = None if item.bookmark else read_still(item.path)
+            return self._analyzer.look(Moment(0, None, picture), item.source) if picture else None
+        except Exception as error:
+            return error
+
+    def _read(self, lot: list[Seen]) -> list[tuple[Picture, Frame] | Exception]:
+        try:
+            frames = self._analyzer.read(lot)
+        except Exception as error:
+            return [error] if len(lot) == 1 else [self._read([seen])[0] for seen in lot]
+        return [(seen.moment.picture, frame) for seen, frame in zip(lot, frames, strict=True)]
+
+    def _piece(self, item: Item, steps: _Steps, deadline: float) -> Piece:
         if not self._open or self._open[:2] != (item.key, item.bookmark):
             self.close()
-            self._open = item.key, item.bookmark, self._steps(item, cores)
+            self._open = item.key, item.bookmark, steps
         steps, problem = self._open[2], None
         rows: list[list[object]] = []
         try:
@@ -68,12 +98,10 @@ class Work:
             rows.append(error_row(item.source, problem))
         return Piece(item.key, json.dumps(rows))
 
-    def _steps(self, item: Item, cores: int) -> Generator[_Step, None, None]:
-        if not is_still(item.path):
-            yield from self._video(item, cores)
-            return
-        picture = read_photo(item.path)
-        frame = self._analyzer.still(Moment(0, None, picture), item.source)
+    def _photo(self, item: Item, outcome: tuple[Picture, Frame] | Exception) -> _Steps:
+        if isinstance(outcome, Exception):
+            raise outcome
+        picture, frame = outcome
         yield frame, lambda: None, 1
         if item.copy:
             from mien.outputs.annotated_photo import write_photo
@@ -81,7 +109,7 @@ class Work:
             with whole_file(item.copy, overwrite=True) as file:
                 write_photo(file, item.copy, picture, frame.faces, self._landmarks)
 
-    def _video(self, item: Item, cores: int) -> Generator[_Step, None, None]:
+    def _video(self, item: Item, cores: int) -> _Steps:
         from mien.batch.resuming import bookmark_after, reopen
         from mien.media.video import Video
 
@@ -121,6 +149,10 @@ class Work:
                 damage = error  # the copy, like the table, keeps what came before
         if damage:
             raise damage
+
+
+def _weight(look: Seen | Exception | None) -> float:
+    return weight(look.moment) if isinstance(look, Seen) else 1
 
 
 def _problem(error: Exception, item: Item) -> str:

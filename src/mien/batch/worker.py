@@ -39,8 +39,8 @@ def main() -> None:
         say(None)
         for request in iter(inbox.get, None):
             try:
-                for piece in work.pieces(request):
-                    say(piece)
+                for pieces in work.pieces(request):
+                    say(pieces)
                 say(None)
             except MienError as error:
                 say(error)

@@ -8,7 +8,7 @@ from typing import Self
 from mien.faces.boxes import Box, distinct, same_face
 from mien.faces.detector import SMALLEST, Proposal, propose
 from mien.faces.geometry import aligned_square
-from mien.faces.landmarks import Fit, settle, square_around
+from mien.faces.landmarks import SIDE, Fit, Square, settle, square_around
 from mien.media.picture import Picture, Pixels
 from mien.networks import Network, bundled
 
@@ -32,7 +32,7 @@ class Sighting:
     fit: Fit
     logit: float
     aligned: Pixels  # the crop that expressions are read from
-    square: tuple[complex, complex]  # its centre and axis
+    square: Square
     identity: int = 0
 
     @classmethod
@@ -49,6 +49,12 @@ class Finder:
     detector: Network = field(default_factory=lambda: bundled("detector"))
     landmarks: Network = field(default_factory=lambda: bundled("landmarks"))
 
+    def alone(self, picture: Picture, crop: bool) -> list[Sighting]:
+        """The faces of a picture taken on its own. Having none must not be due to damage."""
+        if not (seen := self.only_face(picture) if crop else self.faces(picture)):
+            picture.check_whole()
+        return seen
+
     def faces(self, picture: Picture) -> list[Sighting]:
         """The picture's faces, numbered from the left."""
         found = self.search(picture, self.propose(picture, thorough=True), [], thorough=True)
@@ -63,7 +69,7 @@ class Finder:
 
         def filling(share: float) -> Fit:
             box = width / 2, height / 2, share * width, share * height
-            return settle(self.landmarks, picture, *square_around(box), -math.inf)
+            return settle(self.landmarks, picture, [square_around(box)], -math.inf)[0]
 
         if (fit := filling(0.9)).logit < FOUND:
             looser = replace(self, min_face=max(min(picture.size) / 6, 8)).faces(picture)
@@ -116,13 +122,21 @@ class Finder:
                 continue
             needed = FOUND if fits else FIRST_FOUND
             hopeless = max(HOPELESS, needed - prior - SECOND_CHANCE)
-            fit = settle(self.landmarks, picture, *square_around(box, proposal.level), hopeless)
+            square = square_around(box, proposal.level)
+            if logit < 0 and not fits and self._is_hopeless_at_a_glance(picture, square):
+                continue
+            (fit,) = settle(self.landmarks, picture, [square], hopeless)
             score = fit.logit + prior - _askew(fit.level / 1j**quarters)
             if score >= needed and fit.logit > HOPELESS and self.wants(fit, picture):
                 fits.append(fit)
                 scores.append(score)
         best = distinct([fit.box for fit in fits], scores)
         return [Sighting.of(picture, fits[i], scores[i]) for i in best if i >= len(known)]
+
+    def _is_hopeless_at_a_glance(self, picture: Picture, square: Square) -> bool:
+        """Most weak proposals are no face, and do not deserve a second decoding of the photo."""
+        soft = picture.stand_in(square[1], SIDE)
+        return bool(soft and settle(self.landmarks, soft, [square], math.inf)[0].logit < 0)
 
     def wants(self, fit: Fit, picture: Picture) -> bool:
         return _is_inside(fit, picture) and max(fit.box[2:]) >= (self.min_face or 12)

@@ -2,9 +2,11 @@
 
 import cmath
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mien.faces.boxes import Box
 from mien.faces.geometry import POINT_COUNT, Points, level_direction
@@ -17,6 +19,9 @@ MARGIN = 1.5  # the crop's side, over the geometric mean of the box's sides
 CENTRE, LOG_SIZE, ANGLES = slice(1, 3), slice(3, 5), slice(5, 7)
 POINTS = slice(7, 7 + 2 * POINT_COUNT)
 GAIN = 8
+IN_PLACE = 0.06
+
+Square = tuple[complex, complex]  # its centre, and the arrow along its top edge
 
 
 class Fit(NamedTuple):
@@ -30,20 +35,24 @@ class Fit(NamedTuple):
     points: Points
 
     @property
-    def square(self) -> tuple[complex, complex]:
+    def square(self) -> Square:
         return square_around(self.box, self.level)
 
 
-def square_around(box: Box, level: complex = 1) -> tuple[complex, complex]:
+def square_around(box: Box, level: complex = 1) -> Square:
     """The centre and axis of the crop in which the network sees this box's face best."""
     x, y, width, height = box
     return complex(x, y), MARGIN * math.sqrt(width * height) * level
 
 
-def fit(network: Network, picture: Picture, centre: complex, axis: complex) -> Fit:
-    """One pass of the network over the square that `Picture.cut` makes."""
-    crop = picture.cut(centre, axis, SIDE)
-    values = network(crop[None]).ravel().astype(np.float64)
+def fit(network: Network, picture: Picture, squares: Sequence[Square]) -> list[Fit]:
+    """One pass of the network over each square that `Picture.cut` makes."""
+    crops = np.array([picture.cut(*square, SIDE) for square in squares])
+    rows = network(crops).reshape(len(squares), -1).astype(np.float64)
+    return [_placed(values, *square) for values, square in zip(rows, squares, strict=True)]
+
+
+def _placed(values: NDArray[np.float64], centre: complex, axis: complex) -> Fit:
     logit, dx, dy, log_width, log_height, yaw, pitch = values[: POINTS.start].tolist()
     points = centre + axis / GAIN * values[POINTS].view(np.complex128)
     middle, unit = centre + axis / GAIN * complex(dx, dy), abs(axis) / MARGIN
@@ -55,16 +64,24 @@ def fit(network: Network, picture: Picture, centre: complex, axis: complex) -> F
 
 
 def settle(
-    network: Network, picture: Picture, centre: complex, axis: complex, hopeless: float
-) -> Fit:
-    """Fit, and fit again while the face is far from where it was looked for.
+    network: Network, picture: Picture, squares: Sequence[Square], hopeless: float
+) -> list[Fit]:
+    """Fit each, and fit again while its face is far from where it was looked for.
 
     A place whose logit is under `hopeless` gets no further pass.
     """
+    fits, unsettled = dict[int, Fit](), dict(enumerate(squares))
     for _ in range(3):
-        face = fit(network, picture, centre, axis)
-        (old_centre, old_axis), (centre, axis) = (centre, axis), face.square
-        moved = abs(centre - old_centre) / abs(axis) + abs(cmath.log(axis / old_axis)) / 2
-        if face.logit < hopeless or moved < 0.06:
+        if not unsettled:
             break
-    return face
+        fits.update(zip(unsettled, fit(network, picture, [*unsettled.values()]), strict=True))
+        unsettled = {
+            i: fits[i].square
+            for i, square in unsettled.items()
+            if fits[i].logit >= hopeless and _moved(*square, *fits[i].square) >= IN_PLACE
+        }
+    return [*fits.values()]
+
+
+def _moved(old_centre: complex, old_axis: complex, centre: complex, axis: complex) -> float:
+    return abs(centre - old_centre) / abs(axis) + abs(cmath.log(axis / old_axis)) / 2

@@ -177,7 +177,7 @@ class Tracker:
 
 
 def _carry(finder: Finder, tracks: list[Track], picture: Picture) -> list[Sighting]:
-    fits = [settle(finder.landmarks, picture, t.centre, t.axis, HOPELESS) for t in tracks]
+    fits = settle(finder.landmarks, picture, [(t.centre, t.axis) for t in tracks], HOPELESS)
     fits = [fit for fit in fits if fit.logit >= STILL_THERE and finder.wants(fit, picture)]
     best = distinct([fit.box for fit in fits], [fit.logit for fit in fits])
     return [Sighting.of(picture, fits[i], fits[i].logit) for i in best]

@@ -90,10 +90,9 @@ def open_entry(entry: Entry) -> Picture:
 
 def labelled_face(picture: Picture, finder: Finder, crops: bool) -> Sighting | str:
     """The face that the picture's label is about, or why there is none."""
-    seen = finder.only_face(picture) if crops else finder.faces(picture)
+    seen = finder.alone(picture, crops)
     seen.sort(key=lambda sighting: -sighting.fit.box[3])
     if not seen:
-        picture.check_whole()
         return "No face was found in it. If it is a tight crop of one, add --crops."
     if len(seen) > 1 and seen[1].fit.box[3] >= RIVAL * seen[0].fit.box[3]:
         return "It shows several faces of about one size. Crop it to the one that is labelled."

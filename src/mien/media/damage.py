@@ -13,6 +13,7 @@ from av.container import InputContainer
 
 _SEGMENT = b"\x18\x53\x80\x67"
 _ASF, _ASF_FILE_PROPERTIES = bytes.fromhex("3026b2758e66cf11"), bytes.fromhex("a1dcab8c47a9cf11")
+_BLANK = bytes(12)
 _MIRRORED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
@@ -69,6 +70,30 @@ def _asf_length(head: bytes) -> int:
     if len(properties) <= 80 or properties[80] & 1:
         return 0
     return int.from_bytes(properties[32:40], "little")
+
+
+def has_blank(packet: "av.Packet[Any]") -> bool:
+    """Whether a picture of H.264 or HEVC holds a run of zeros, as a bad disk or download leaves.
+
+    Those formats never put three in a row inside a unit, but FFmpeg decodes them without a word.
+    """
+    codec = packet.stream.codec_context
+    if codec.name not in ("h264", "hevc") or _BLANK not in (data := bytes(packet)):
+        return False
+    header, units, start = codec.extradata or b"", [], 0
+    if header.startswith(b"\1") and len(header) > 22:  # each unit follows its length
+        width = 1 + (header[4 if codec.name == "h264" else 21] & 3)
+        while start < len(data):
+            length = int.from_bytes(data[start : (start := start + width)])
+            units.append(data[start : (start := start + length)])
+    else:
+        units = data.split(b"\0\0\1")
+    # Zeros may follow a unit, and cameras put what they like in units other than pictures.
+    return any(
+        _BLANK in unit.rstrip(b"\0")
+        for unit in units
+        if unit and (unit[0] & 31 in (1, 5) if codec.name == "h264" else unit[0] < 64)
+    )
 
 
 def gaps_in(file: BinaryIO, video: av.VideoStream) -> "MatroskaGaps | OggGaps | None":

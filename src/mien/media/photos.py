@@ -5,15 +5,16 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any, BinaryIO, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 
 from mien.errors import MienError, TooLargeError
+from mien.media import jpeg
 from mien.media.files import VIDEO_SUFFIXES, open_file, suffix_of
 from mien.media.picture import (
     EXIF_ORIENTATIONS,
@@ -47,27 +48,36 @@ def read_photo(photo: Photo, channels: Channels = "rgb", most_pixels: int = MAX_
     if isinstance(photo, bytes | bytearray | memoryview):
         if not len(photo):
             raise MienError("The bytes are empty. Pass the whole of a photo's file.")
-        return replace(_from_file(io.BytesIO(photo), None, most_pixels), file=bytes(photo))
+        return _from_file(io.BytesIO(photo), None, most_pixels)
     if isinstance(photo, str | os.PathLike):
         with open_file(path := os.fspath(photo)) as file:
-            return replace(_from_file(file, path, most_pixels), file=path)
+            return _from_file(file, path, most_pixels)
     raise MienError(
         f"A {type(photo).__name__} is not a photo. Pass a path, bytes, a Pillow image or an array."
     )
 
 
-def is_still(path: str) -> bool:
-    """Whether the file is to be read as a photo. Its content decides; its name only breaks ties."""
+def read_still(path: str) -> Picture | None:
+    """None if it is no photo, but perhaps a video. Its content decides, and not its name."""
     with open_file(path) as file:
-        if file.read(3) == b"\xff\xd8\xff":  # the commonest case need not be parsed twice
-            return True
-        try:
-            image = _identify(file)
-            return not (image.format == "GIF" and getattr(image, "is_animated", False))
-        except UnidentifiedImageError:
-            return False
-        except Exception:
-            return True  # a damaged photo: reading it will say how
+        return _from_file(file, path, MAX_PIXELS) if _is_still(file) else None
+
+
+def is_still(path: str) -> bool:
+    with open_file(path) as file:
+        return _is_still(file)
+
+
+def _is_still(file: BinaryIO) -> bool:
+    if file.read(3) == jpeg.START:  # the commonest case need not be parsed twice
+        return True
+    try:
+        image = _identify(file)
+        return not (image.format == "GIF" and getattr(image, "is_animated", False))
+    except UnidentifiedImageError:
+        return False
+    except Exception:
+        return True  # a damaged photo: reading it will say how
 
 
 def _identify(file: BinaryIO) -> Image.Image:
@@ -106,27 +116,54 @@ def _from_file(file: BinaryIO, source: str | None, most_pixels: int) -> Picture:
     with _decoding(source):
         image = _identify(file)
         check_size(image.size, most=most_pixels)
-        if image.format not in ("JPEG", "MPO"):
-            return _from_image(image)
-
-        # A JPEG holds its grey apart from its colour, and can be decoded at a smaller size.
-        width, height = size = image.size
-        orientation = _orientation(image)
-        shrink = min(next(n for least, n in _DRAFTS.items() if width * height >= least), *size)
-        image.draft("L", (width // shrink, height // shrink))
-        grey = image.convert("L")
+        if isinstance(image, JpegImageFile):
+            file.seek(0)
+            return _from_jpeg(image, file.read(), source)
+        picture = _from_image(image)
         file.seek(0)
-        data = file.read()
+        picture.check_whole = partial(_check, source or file.read())
+        return picture
 
-    def decode(mode: str, shrink: int) -> Image.Image:
+
+def _from_jpeg(header: JpegImageFile, data: bytes, source: str | None) -> Picture:
+    """A JPEG holds its grey apart from its colour, and can be decoded at a smaller size."""
+    width, height = size = header.size
+
+    def leniently(mode: str, shrink: int) -> Image.Image:
         with _decoding(source):
-            again = Image.open(io.BytesIO(data), formats=["JPEG"])
-            again.draft(mode, (width // shrink, height // shrink))
-            return again.convert(mode)
+            image = Image.open(io.BytesIO(data), formats=["JPEG"])
+            image.draft(mode, (width // shrink, height // shrink))
+            return image.convert(mode)
 
-    finer = cache(partial(decode, "L"))
-    detail = (lambda times: finer(max(1, shrink // times))) if shrink > 1 else None
-    return Picture(orientation.size(size), grey, partial(decode, "RGB", 1), orientation, detail)
+    def strictly(shrink: int) -> Image.Image | None:
+        if (
+            header.mode == "CMYK"
+        ):  # whose inks only Pillow turns to grey as it does in other formats
+            return None
+        return jpeg.flawless_grey(data, (-(-width // shrink), -(-height // shrink)))
+
+    @cache
+    def finer(shrink: int) -> Image.Image:
+        return strictly(shrink) or leniently("L", shrink)
+
+    shrink = next(n for least, n in _DRAFTS.items() if width * height >= least and n <= min(size))
+    flawless, orientation = strictly(shrink), _orientation(header)
+    picture = Picture(
+        orientation.size(size),
+        flawless or leniently("L", shrink),
+        partial(leniently, "RGB", 1),
+        orientation,
+        (lambda times: finer(max(1, shrink // times))) if shrink > 1 else None,
+    )
+    if not flawless:
+        picture.check_whole = partial(_check, source or data)
+    return picture
+
+
+def _check(photo: str | bytes) -> None:
+    from mien.media.photo_damage import check_photo
+
+    check_photo(photo)
 
 
 def _from_image(image: Image.Image) -> Picture:

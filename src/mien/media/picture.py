@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from mien.errors import MienError, TooLargeError
 
 MAX_PIXELS = 128_000_000
 _SAMPLES = 3  # along each side of a large block of a smooth picture
+_SHARP, _SOFT = 0.75, 0.33  # stored pixels to one that is asked for
 
 Pixels = NDArray[np.uint8]
 
@@ -57,6 +58,17 @@ _TRANSPOSES = {
 EXIF_ORIENTATIONS = dict(enumerate(_TRANSPOSES, start=2))
 
 
+class _Block(NamedTuple):
+    source: Image.Image
+    factor: int
+    box: tuple[int, ...]
+    reduced: Image.Image
+
+    def holds(self, box: tuple[int, ...]) -> bool:
+        left, top, right, bottom = self.box
+        return left <= box[0] and top <= box[1] and box[2] <= right and box[3] <= bottom
+
+
 @dataclass
 class Picture:
     """Every size and position is in displayed pixels.
@@ -73,21 +85,23 @@ class Picture:
     decode_detail: Callable[[int], Image.Image] | None = None
     tone: bytes | None = None  # stored level -> full-range level
     smooth: bool = False  # as video is, so that a few pixels can stand for a large block
-    file: str | bytes | None = None  # a photo's path, or its file's content
+    # Raises if there is damage that decoding let pass. It is too slow to call for every picture.
+    check_whole: Callable[[], None] = field(default=lambda: None)
+    # What `cut` and `scaled` made last, which is often asked for again.
+    _block: _Block | None = field(default=None, init=False)
+    _latest: tuple[tuple[int, int], Image.Image] | None = field(default=None, init=False)
 
     def colour(self) -> Image.Image:
         """The whole picture as it is displayed, in RGB."""
         return self.orientation.upright(self.decode_colour()).resize(self.size)
 
-    def check_whole(self) -> None:
-        """Look for damage that decoding let pass. It is too slow to do for every photo."""
-        if self.file is not None:
-            from mien.media.photo_damage import check_photo
-
-            check_photo(self.file)
-
     def scaled(self, size: tuple[int, int]) -> Image.Image:
         """The whole picture in grey, within a pixel of `size`."""
+        if not self._latest or self._latest[0] != size:
+            self._latest = size, self._shrunk(size)
+        return self._latest[1]
+
+    def _shrunk(self, size: tuple[int, int]) -> Image.Image:
         width, height = self.orientation.size(size)
         image = self._source(self.grey.width / width)
         factor = round(image.width / width)
@@ -108,8 +122,7 @@ class Picture:
 
         `centre` is its middle and `axis` the arrow along its top edge, both as x + iy.
         """
-        shrink = math.sqrt(self.grey.width * self.grey.height / (self.size[0] * self.size[1]))
-        image = self._source(shrink * abs(axis) / side)
+        image = self._source(self._step(axis, side))
         corner = centre - axis * (0.5 + 0.5j)
         origin = self._stored(corner, image)
         across = self._stored(corner + axis, image) - origin
@@ -126,7 +139,7 @@ class Picture:
             bottom = min(image.height, int(middle.imag + half_y) + 1)
             if left >= right or top >= bottom:
                 return np.zeros((side, side), np.uint8)
-            image = self._reduced(image, factor, (left, top, right, bottom))
+            image, left, top = self._around(image, factor, (left, top, right, bottom))
             origin = (origin - complex(left, top)) / factor
             across, down = across / factor, down / factor
 
@@ -137,11 +150,41 @@ class Picture:
         )
         return np.ndarray((side, side), np.uint8, square.tobytes().translate(self.tone))
 
+    def stand_in(self, axis: complex, side: int) -> "Picture | None":
+        """If such a cut needs a second decoding, and would be only a little soft without: that."""
+        if self.decode_detail and _SOFT <= self._step(axis, side) < _SHARP:
+            return replace(self, decode_detail=None)
+        return None
+
+    def _step(self, axis: complex, side: int) -> float:
+        """How many of the pixels of `grey` there are to one of such a cut."""
+        shrink = math.sqrt(self.grey.width * self.grey.height / (self.size[0] * self.size[1]))
+        return shrink * abs(axis) / side
+
+    def _around(
+        self, image: Image.Image, factor: int, box: tuple[int, int, int, int]
+    ) -> tuple[Image.Image, int, int]:
+        """A reduced part that holds `box`, and its corner. One face's cuts can mostly share it."""
+        left, top, right, bottom = box
+        if self._is_sampled(factor):
+            return self._reduced(image, factor, box), left, top
+        block = self._block
+        if not (block and block.source is image and block.factor == factor and block.holds(box)):
+            # Its blocks are those of the whole image, so a cut does not depend on earlier ones.
+            right = min(right + -right % factor, image.width)
+            bottom = min(bottom + -bottom % factor, image.height)
+            box = left - left % factor, top - top % factor, right, bottom
+            block = self._block = _Block(image, factor, box, image.reduce(factor, box))
+        return block.reduced, block.box[0], block.box[1]
+
+    def _is_sampled(self, factor: int) -> bool:
+        return self.smooth and factor > 2 * _SAMPLES
+
     def _reduced(self, image: Image.Image, factor: int, box: tuple[int, ...]) -> Image.Image:
         """The mean of each block of `factor` x `factor` pixels, from the corner of `box`."""
         left, top, right, bottom = box
         across, down = (right - left) // factor, (bottom - top) // factor
-        if not (self.smooth and factor > 2 * _SAMPLES and across and down):
+        if not (self._is_sampled(factor) and across and down):
             return image.reduce(factor, (left, top, right, bottom))
         whole = left, top, left + across * factor, top + down * factor
         samples = _SAMPLES * across, _SAMPLES * down
@@ -149,9 +192,9 @@ class Picture:
 
     def _source(self, step: float) -> Image.Image:
         """The image to sample from, when samples would be `step` pixels apart in `grey`."""
-        if step >= 0.75 or not self.decode_detail:
+        if step >= _SHARP or not self.decode_detail:
             return self.grey
-        return self.decode_detail(2 ** math.ceil(math.log2(0.75 / max(step, 0.1))))
+        return self.decode_detail(2 ** math.ceil(math.log2(_SHARP / max(step, 0.1))))
 
     def _stored(self, point: complex, image: Image.Image) -> complex:
         x, y = point.real / self.size[0], point.imag / self.size[1]

@@ -3,14 +3,16 @@
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from fractions import Fraction
+from functools import partial
 from itertools import dropwhile
-from typing import Self
+from typing import Any, Self
 
 import av
 from av.container import InputContainer
 
 from mien.errors import MienError
-from mien.media.damage import gaps_in, is_truncated
+from mien.media import jpeg
+from mien.media.damage import gaps_in, has_blank, is_truncated
 from mien.media.ffmpeg import ANY_METADATA
 from mien.media.files import open_file
 from mien.media.frames import FrameConverter
@@ -76,6 +78,8 @@ class Video:
         self.rate = Fraction(self._stream.guessed_rate or 25)
         self.duration = (self._container.duration or 0) / av.time_base
         self.start = 0.0  # the first frame's own timestamp, once it has been read
+        self._passed: list[int | None] = []  # the timestamps of frames before the first key frame
+        self._packet: av.Packet[Any] | None = None  # the latest
 
     def __enter__(self) -> Self:
         return self
@@ -99,7 +103,7 @@ class Video:
         step = max(1, round(1 / self.rate / unit))
         # An AVI has no presentation times: the nth picture shown belongs to the nth stored.
         by_storage = self._container.format.name == "avi"
-        index, elapsed, previous = 0, 0, 0
+        index, elapsed, previous, begun = 0, 0, 0, bool(place)
         try:
             frames = self._decode()
             if place:
@@ -110,14 +114,20 @@ class Video:
             for frame in frames:
                 stamp = frame.dts if by_storage else frame.pts
                 stamp = previous + step if stamp is None else stamp
-                if index == 0:
-                    self.start = 0.0 if by_storage else float(stamp * unit)
+                if not begun:
+                    # Frames that cannot be decoded keep their places, so that the rest keep theirs.
+                    index = len(self._passed)
+                    elapsed = stamp - min([stamp, *(t for t in self._passed if t is not None)])
+                    self.start = 0.0 if by_storage else float((stamp - elapsed) * unit)
                 elif not place or index > place[0]:
                     # The clock of a recording that was joined from parts may start again.
                     elapsed += stamp - previous if stamp > previous else step
                 time = elapsed * unit.numerator / unit.denominator
-                yield Moment(index, time, self._picture(frame))
-                index, previous = index + 1, stamp
+                picture = self._picture(frame)
+                if self._packet is not None and self._stream.codec_context.name == "mjpeg":
+                    picture.check_whole = partial(self._check_jpeg, self._packet, time)
+                yield Moment(index, time, picture)
+                index, previous, begun = index + 1, stamp, True
             if not index:
                 raise _DamageError("holds no frame that can be decoded")
         except (_DamageError, av.FFmpegError, OSError) as error:
@@ -125,21 +135,30 @@ class Video:
             where = f" after {float(elapsed * unit):.2f} s" if index else ""
             raise MienError(f"The video {cause}{where}. {_DAMAGE_REMEDY}", self.path) from error
 
+    def _check_jpeg(self, packet: "av.Packet[Any]", time: float) -> None:
+        """FFmpeg's decoder hands on whatever it made of a broken one."""
+        if jpeg.is_damaged(bytes(packet)):
+            raise MienError(f"The video is damaged at {time:.2f} s. {_DAMAGE_REMEDY}", self.path)
+
     def _decode(self) -> Iterator[av.VideoFrame]:
         with open_file(self.path) as file:
             damage = "is truncated" if is_truncated(file) else None
             gaps = gaps_in(file, self._stream)
         # A transport stream flags good packets at a join, so its decoder is left to judge.
         heed_flags = self._container.format.name != "mpegts"
-        begun = False
+        # A broadcast may be cut anywhere, and begins with the first frame that can be seen.
+        begun, broadcast = False, self._container.format.name in ("mpegts", "mpeg")
         for packet in self._container.demux():
             ours = packet.stream_index == self._stream.index and packet.size > 0
-            if (gaps and gaps.skipped_to(packet)) or (ours and heed_flags and packet.is_corrupt):
+            spoilt = ours and ((heed_flags and packet.is_corrupt) or has_blank(packet))
+            if (gaps and gaps.skipped_to(packet)) or spoilt:
                 damage = damage or "is damaged"
                 break
-            # A recording that was cut from a longer one may begin before its first key frame.
             if ours and (begun := begun or packet.is_keyframe):
+                self._packet = packet
                 yield from map(_intact, self._stream.decode(packet))
+            elif ours and not broadcast and not packet.is_discard:
+                self._passed.append(packet.dts if packet.pts is None else packet.pts)
         for frame in self._stream.decode(None):
             # Frames held back for reordering may belong after others that were lost.
             if not damage or frame.dts is not None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
 from typing import Any, Self, TypeAlias
@@ -17,6 +17,8 @@ from mien.methods.expression import CLASSES, ExpressionNetwork
 from mien.methods.reader import Reader
 from mien.models.packing import pack
 from mien.networks import Network, bundled
+
+_AT_ONCE = 16  # faces; more would not fit the CPU's cache
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -65,9 +67,12 @@ class Model:
     def finder(self, min_face: float | None = None) -> Finder:
         return Finder(min_face, self.detector, self.landmarks)
 
-    def probabilities(self, crops: Iterable[Pixels], measures: Floats) -> Floats:
-        """A row for each face. Each is read alone: matrix products round by their sizes."""
-        scores = [self.reader(crop[None], measures[i : i + 1]) for i, crop in enumerate(crops)]
+    def probabilities(self, crops: Sequence[Pixels] | Pixels, measures: Floats) -> Floats:
+        """A row for each face, which does not depend on the others."""
+        # A trained method's matrix products round by their sizes; the network's sums do not.
+        step, faces = _AT_ONCE if isinstance(self.reader, ExpressionNetwork) else 1, np.array(crops)
+        parts = (slice(start, start + step) for start in range(0, len(faces), step))
+        scores = [self.reader(faces[part], measures[part]) for part in parts]
         return softmax(np.concatenate(scores) / self.temperature)
 
     def __repr__(self) -> str:
