@@ -4,18 +4,16 @@ Both times include starting up, but for the server's.
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import inputs
 from benchmarks.harness import MIEN, Goals, measure
 from benchmarks.learning import make_classes
-from benchmarks.server import Clients, form
+from benchmarks.server import Clients, form, studio
 
 FRAME_BY_FRAME = """
 import av, mien, sys
@@ -26,19 +24,10 @@ with av.open(sys.argv[1]) as video:
 MOST_GROWTH = 11
 
 
-@contextmanager
-def studio(folder: Path) -> Iterator[Clients]:
-    command = [*MIEN, "studio", "--port", "0", "--no-browser", "--data", folder]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield Clients(server.stdout.readline().split("//")[1].strip("/\n"))
-        finally:
-            server.terminate()
-
-
 def posted(folder: Path, photos: Path) -> float:
     bodies = [form(path.read_bytes()) for path in photos.iterdir()]
-    with studio(folder) as client:
+    with studio(folder) as (host, _):
+        client = Clients(host)
         client.post(bodies[0])
         start = time.perf_counter()
         if {client.post(body)[0] for body in bodies} != {200}:

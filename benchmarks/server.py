@@ -11,7 +11,9 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -38,6 +40,17 @@ def jpeg(image: Image.Image) -> bytes:
 def form(photo: bytes) -> bytes:
     head = b'--cut\r\nContent-Disposition: form-data; name="file"; filename="a.jpg"\r\n\r\n'
     return head + photo + b"\r\n--cut--\r\n"
+
+
+@contextmanager
+def studio(folder: str | Path) -> Iterator[tuple[str, psutil.Process]]:
+    """Its host and port, and its process."""
+    command = [*MIEN, "studio", "--port", "0", "--no-browser", "--data", folder]
+    with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split("//")[1].strip("/\n"), server
+        finally:
+            server.terminate()
 
 
 class Clients(threading.local):
@@ -113,42 +126,37 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as work:
         save_photos(Path(work, "photos"), portraits((600, 800)), 500)
         photos = [path.read_bytes() for path in sorted(Path(work, "photos").iterdir())]
-        command = [*MIEN, "studio", "--port", "0", "--no-browser", "--data", work]
-        with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                host = server.stdout.readline().split("//")[1].strip("/\n")
-                delay = np.percentile(round_trips(host), 95)
-                goals.add(
-                    "WebSocket, 640 × 480: 95th-percentile round trip", delay, "{:.1f} ms", most=15
-                )
-                forms, own, served = [form(photo) for photo in photos], 0.0, 0.0
-                for _ in range(3):
-                    own = max(own, rate(mien.analyze, photos, core_count()))
-                    served = max(served, rate(Clients(host).post, forms, CLIENTS))
-                goals.add("Python API, a thread a core", own, "{:.0f} photos a second")
-                goals.add(
-                    "`POST /v1/analyze`, eight clients, against that",
-                    served / own,
-                    "{:.0%}",
-                    least=0.6,
-                )
-                wrong, growth = endure(host, photos, server)
-                goals.add(f"{REQUESTS:,} good and bad requests: wrong answers", wrong, "{}", most=0)
-                goals.add(
-                    "The same: memory at the end, against after a fifth",
-                    growth,
-                    "{:.2f}×",
-                    most=1.1,
-                )
-                fuzzer = (
-                    shutil.which("schemathesis", path=Path(sys.executable).parent) or "schemathesis"
-                )
-                settings = "--config-file", Path(__file__).with_name("schemathesis.toml").resolve()
-                fuzz = [fuzzer, *settings, "run", f"http://{host}/openapi.json", "--seed", "0"]
-                status = subprocess.run(fuzz, cwd=work, stdout=sys.stderr).returncode
-                goals.add("schemathesis: exit status", status, "{}", most=0)
-            finally:
-                server.terminate()
+        with studio(work) as (host, server):
+            delay = np.percentile(round_trips(host), 95)
+            goals.add(
+                "WebSocket, 640 × 480: 95th-percentile round trip", delay, "{:.1f} ms", most=15
+            )
+            forms, own, served = [form(photo) for photo in photos], 0.0, 0.0
+            for _ in range(3):
+                own = max(own, rate(mien.analyze, photos, core_count()))
+                served = max(served, rate(Clients(host).post, forms, CLIENTS))
+            goals.add("Python API, a thread a core", own, "{:.0f} photos a second")
+            goals.add(
+                "`POST /v1/analyze`, eight clients, against that",
+                served / own,
+                "{:.0%}",
+                least=0.6,
+            )
+            wrong, growth = endure(host, photos, server)
+            goals.add(f"{REQUESTS:,} good and bad requests: wrong answers", wrong, "{}", most=0)
+            goals.add(
+                "The same: memory at the end, against after a fifth",
+                growth,
+                "{:.2f}×",
+                most=1.1,
+            )
+            fuzzer = (
+                shutil.which("schemathesis", path=Path(sys.executable).parent) or "schemathesis"
+            )
+            settings = "--config-file", Path(__file__).with_name("schemathesis.toml").resolve()
+            fuzz = [fuzzer, *settings, "run", f"http://{host}/openapi.json", "--seed", "0"]
+            status = subprocess.run(fuzz, cwd=work, stdout=sys.stderr).returncode
+            goals.add("schemathesis: exit status", status, "{}", most=0)
     sys.exit(goals.missed)
 
 

@@ -26,14 +26,34 @@ def _fold(module: nn.Module) -> None:
             _fold(child)
 
 
-def export(
-    name: str,
+def _feed_levels(graph: onnx.GraphProto) -> None:
+    """Levels that are only divided by 255, to be quantised again, are passed on as they came."""
+    cast, division = (next(n for n in graph.node if n.op_type == op) for op in ("Cast", "Div"))
+    if division.input[0] != cast.output[0]:
+        return
+    first = next(node for node in graph.node if node.op_type == "QuantizeLinear")
+    scale = next(value for value in graph.initializer if value.name == first.input[1])
+    scale.CopyFrom(onnx.numpy_helper.from_array(np.array(1 / 255, np.float32), scale.name))
+    for node in cast, division, first:
+        node.CopyFrom(onnx.helper.make_node("Identity", node.input[:1], node.output))
+    used = {name for node in graph.node for name in node.input}
+    for value in [value for value in graph.initializer if value.name not in used]:
+        graph.initializer.remove(value)
+    del graph.value_info[:]
+
+
+def export(name: str, data: bytes) -> None:
+    (networks.FOLDER / f"{name}.onnx").write_bytes(data)
+    print(f"{name}.onnx: {len(data):,} bytes")
+
+
+def quantised(
     network: nn.Module,
     draw: Callable[[np.random.Generator], Batch],
     outputs: tuple[str, ...] = ("values",),
     any_size: bool = False,
-) -> None:
-    """Write the bundled file `name`, with activation ranges taken from batches of `draw`."""
+) -> bytes:
+    """Its ONNX file, with activation ranges taken from batches of `draw`."""
     # After mien.networks, which turns ONNX Runtime's telemetry off.
     from onnxruntime import quantization
 
@@ -49,9 +69,8 @@ def export(
     network = copy.deepcopy(network).eval()
     _fold(network)
     free = {0: "count", 2: "height", 3: "width"} if any_size else {0: "count"}
-    target = networks.FOLDER / f"{name}.onnx"
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        plain, prepared = Path(folder, "plain.onnx"), Path(folder, "prepared.onnx")
+        plain, prepared, target = (Path(folder, f"{stage}.onnx") for stage in "abc")
         torch.onnx.export(
             network,
             (torch.from_numpy(batches[0]),),
@@ -80,4 +99,6 @@ def export(
             # The mean of the batches' ranges, so that one outlier does not waste the 256 levels.
             extra_options={"CalibMovingAverage": True},
         )
-    print(f"{target.name}: {target.stat().st_size:,} bytes")
+        model = onnx.load(target)
+    _feed_levels(model.graph)
+    return model.SerializeToString()

@@ -4,46 +4,53 @@ It takes the aligned 48 x 48 crop and gives seven logits and the embedding that 
 """
 
 import cmath
+from itertools import pairwise
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mien.methods.arrays import softmax
 from training import augment, expression_data
 from training.blending import graft, morph
-from training.export import export
+from training.export import export, quantised
 from training.expression_data import Faces
 from training.layers import Conv, Head, Standardise
 from training.loop import Batch, parse_options, train
+from training.slimming import tutor
 from training.turning import turn
 
-SIDE, BATCH = 48, 128
+SIDE, BATCH, OUTPUTS = 48, 128, ("logits", "embedding")
 REACH, CANVAS = 4 / 3, 96  # a face is prepared in a square that much wider, of that many pixels
 # Chosen on FER+ validation. Users' faces do not come in FER+'s shares, so the rare classes are
 # raised, and neutral by enough for 85% of resting faces to keep it. Votes leave the logits timid.
 RAISES, SHARPENING = (0.2, 0, 0.18, 0.12, 0.7, 1.65, 0.45), 2.0
+WIDE = 32, 48, 96, 96, 192, 192, 256
+SLIM = 16, 32, 64, 80, 128, 160, 192
+TAUGHT_SHARE = 0.7  # of what the slim network aims at; the rest is the votes
 
 
 class Expression(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, widths: tuple[int, ...]) -> None:
         super().__init__()
+        pairs = [*pairwise((1, *widths))]
         self.body = nn.Sequential(
             Standardise(),
-            Conv(1, 32, 2, size=6, padding=2),
-            Conv(32, 48),
+            Conv(*pairs[0], 2, size=6, padding=2),
+            Conv(*pairs[1]),
             nn.MaxPool2d(2),
-            Conv(48, 96),
-            Conv(96, 96),
+            Conv(*pairs[2]),
+            Conv(*pairs[3]),
             nn.MaxPool2d(2),
-            Conv(96, 192),
-            Conv(192, 192),
+            Conv(*pairs[4]),
+            Conv(*pairs[5]),
             nn.MaxPool2d(2),
-            Conv(192, 256),
+            Conv(*pairs[6]),
         )
         self.head_pool = nn.AdaptiveAvgPool2d(1)
-        self.dropout = nn.Dropout(0.2)
-        self.head = Head(256, 7)
+        self.dropout = nn.Dropout(0.2 if widths == WIDE else 0)
+        self.head = Head(widths[-1], 7)
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         parts = self.body[:-1](crops)
@@ -122,12 +129,23 @@ def losses(outputs: tuple[Tensor, Tensor], targets: Tensor) -> dict[str, Tensor]
 
 
 def main() -> None:
-    options = parse_options(__doc__, steps=21_500, rate=4e-3)
-    network, views = Expression(), Views()
-    train("expression", network, views.draw, losses, options)
-    network.head.bias.data = SHARPENING * (network.head.bias.data + torch.tensor(RAISES))
-    network.head.weight.data *= SHARPENING
-    export("expression", network, views.draw, outputs=("logits", "embedding"))
+    options = parse_options(__doc__, steps=21_500, rate=4e-3, slimmed=True)
+    wide, slim, views = Expression(WIDE), Expression(SLIM), Views()
+    if options.wide:
+        return train("expression-wide", wide, views.draw, losses, options)
+    teach = tutor("expression", slim, wide, views.draw, OUTPUTS)
+
+    def draw(rng: np.random.Generator) -> Batch:
+        crops, votes = views.draw(rng)
+        # So it learns the mean of the answers for a face and its mirror image, which is the better.
+        shown = crops[:, :, :: rng.choice((-1, 1))].copy()
+        taught = softmax(teach(shown, "logits").reshape(BATCH, -1)).astype(np.float32)
+        return crops, TAUGHT_SHARE * taught + (1 - TAUGHT_SHARE) * votes
+
+    train("expression", slim, draw, losses, options)
+    slim.head.bias.data = SHARPENING * (slim.head.bias.data + torch.tensor(RAISES))
+    slim.head.weight.data *= SHARPENING
+    export("expression", quantised(slim, views.draw, OUTPUTS))
 
 
 if __name__ == "__main__":

@@ -21,16 +21,41 @@ class Conv(nn.Module):
         self.shape = (outputs, size, size, inputs)
         self.stride, self.padding = stride, size // 2 if padding is None else padding
 
-    def forward(self, x: Tensor) -> Tensor:
+    def summed(self, x: Tensor) -> Tensor:
+        """Before the ReLU."""
         kernel = self.kernel.view(self.shape).permute(0, 3, 1, 2)
-        return self.norm(functional.conv2d(x, kernel, None, self.stride, self.padding)).relu()
+        return self.norm(functional.conv2d(x, kernel, None, self.stride, self.padding))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.summed(x).relu()
 
     def folded(self) -> nn.Module:
         """The same function as one plain convolution and a ReLU, for export."""
         outputs, size, _, inputs = self.shape
         plain = nn.Conv2d(inputs, outputs, size, self.stride, self.padding, bias=False)
         plain.weight.data = self.kernel.data.view(self.shape).permute(0, 3, 1, 2).contiguous()
-        return nn.Sequential(nn.utils.fuse_conv_bn_eval(plain.eval(), self.norm.eval()), nn.ReLU())
+        fused = nn.utils.fuse_conv_bn_eval(plain.eval(), self.norm.eval())
+        return Packed(fused) if inputs == 1 else nn.Sequential(fused, nn.ReLU())
+
+
+class Packed(nn.Module):
+    """A strided convolution of a grey picture and its ReLU, with each block's pixels as channels.
+
+    ONNX Runtime's fast int8 kernel needs at least four channels.
+    """
+
+    def __init__(self, grey: nn.Conv2d) -> None:
+        super().__init__()
+        self.block, self.padding = grey.stride[0], grey.padding[0]
+        self.conv = nn.Conv2d(self.block**2, grey.out_channels, grey.kernel_size[0] // self.block)
+        self.conv.weight.data = functional.pixel_unshuffle(grey.weight.data, self.block)
+        self.conv.bias = grey.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        block, (height, width) = self.block, (side + 2 * self.padding for side in x.shape[2:])
+        rows = functional.pad(x, [self.padding] * 4).reshape(-1, block, width // block, block)
+        blocks = rows.transpose(1, 2).reshape(-1, height // block, width // block, block**2)
+        return self.conv(blocks.permute(0, 3, 1, 2)).relu()
 
 
 class Head(nn.Conv2d):
@@ -49,6 +74,5 @@ class Standardise(nn.Module):
     """Give each uint8 crop mean 0 and variance 1, so that exposure and contrast do not matter."""
 
     def forward(self, crops: Tensor) -> Tensor:
-        x = crops.float()
-        x = x - x.mean((2, 3), keepdim=True)
-        return (x / ((x * x).mean((2, 3), keepdim=True) + 1).sqrt()).clamp(-4, 4)
+        side = int(crops.size(3))
+        return functional.layer_norm(crops.float(), (side, side), eps=1).clamp(-4, 4)

@@ -15,8 +15,9 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
     matrix = matrix / (matrix.norm() + 1e-12)
-    squares, vectors = torch.linalg.eigh(matrix @ matrix.T)
-    return (vectors * (squares.clamp(min=0) + 1e-5).rsqrt()) @ vectors.T @ matrix
+    # Without the ridge, a layer's dead units make so many zeros that this can fail to converge.
+    squares, vectors = torch.linalg.eigh(matrix @ matrix.T + 1e-5 * torch.eye(len(matrix)))
+    return (vectors * squares.clamp(min=1e-5).rsqrt()) @ vectors.T @ matrix
 
 
 class Muon(torch.optim.Optimizer):

@@ -17,6 +17,8 @@ PROGRAM = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
     "from mien.batch.worker import main; main()"
 )
+# Or glibc gives each picture's memory back to the system, and takes it again a page at a time.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**24), "MALLOC_TRIM_THRESHOLD_": str(2**25)}
 _ready: list[Process] = []
 
 
@@ -27,7 +29,7 @@ def _start() -> Process:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if os.environ.get("MIEN_DEBUG") else subprocess.DEVNULL,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        env=_KEEP_MEMORY | os.environ | {"OPENBLAS_NUM_THREADS": "1"},
     )
 
 

@@ -11,6 +11,8 @@ from typing import Any, BinaryIO, cast
 import av
 from av.container import InputContainer
 
+from mien.media.files import transport_packet
+
 _SEGMENT = b"\x18\x53\x80\x67"
 _ASF, _ASF_FILE_PROPERTIES = bytes.fromhex("3026b2758e66cf11"), bytes.fromhex("a1dcab8c47a9cf11")
 _BLANK = bytes(12)
@@ -26,11 +28,8 @@ def is_truncated(file: BinaryIO) -> bool:
         return _matroska_length(head[:128]) > size
     if head.startswith(_ASF):
         return _asf_length(head) > size
-    # A transport stream is of whole packets, each with a G at its start or, from a camcorder, after
-    # a timestamp.
-    for start, packet in ((0, 188), (4, 192)):
-        if head[start::packet][:4] == b"GGGG":
-            return size % packet > 0
+    if packet := transport_packet(head):
+        return size % packet > 0
     return _lacks_a_part(file, size)
 
 

@@ -21,7 +21,6 @@ VIDEO_SUFFIXES = {
 # fmt: on
 # Folders that operating systems hide by other means than a leading dot.
 SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "System Volume Information"}
-_TRANSPORT_PACKET = 188
 # How JPEG, PNG, GIF and WebP begin. Unlike some formats, they cannot be mistaken for other files.
 _PHOTO_START = re.compile(rb"\xff\xd8\xff|\x89PNG\r\n|GIF8[79]a|RIFF....WEBP", re.DOTALL)
 
@@ -112,15 +111,21 @@ def suffix_of(path: str) -> str:
     return os.path.splitext(path)[1].lower()
 
 
+def transport_packet(head: bytes) -> int | None:
+    """The length of a packet, if the file that begins so is an MPEG transport stream."""
+    # Each has a G at its start or, from a camcorder, after a timestamp.
+    return next((size for at, size in ((0, 188), (4, 192)) if head[at::size][:4] == b"GGGG"), None)
+
+
 def _is_media(path: str) -> bool:
     suffix = suffix_of(path)
     if suffix in PHOTO_SUFFIXES or suffix in VIDEO_SUFFIXES:
         return True
     try:
         with open_file(path) as file:
-            start = file.read(3 * _TRANSPORT_PACKET)
+            start = file.read(1024)
     except (MienError, OSError):
         return False
     if suffix == ".ts":  # an MPEG transport stream, or TypeScript
-        return start[::_TRANSPORT_PACKET] == b"GGG"
+        return bool(transport_packet(start))
     return bool(_PHOTO_START.match(start))  # photos without a suffix are common

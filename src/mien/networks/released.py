@@ -7,6 +7,7 @@ RELEASED = {
     "detector": {
         "dcb6833e5eacb66e43bfa90c714a24669b6db04e283d4ad2ec5e0cd2286797a9",
         "b107d599225363155c07a76e59751e8220bc2cb973f7f713c7231e65fffd034d",
+        "c1c00e3c5774a0167864eb3c478959c8e3a78181f727e6acb15ab638f1c611f3",
     },
     "landmarks": {
         "2805d48ad5004f5a6f2e4d261ad15f8f8f156f44ce93d966b4d67163b8e2e263",
