@@ -25,7 +25,7 @@ SIDE, BATCH, OUTPUTS = 48, 128, ("logits", "embedding")
 REACH, CANVAS = 4 / 3, 96  # a face is prepared in a square that much wider, of that many pixels
 # Chosen on FER+ validation. Users' faces do not come in FER+'s shares, so the rare classes are
 # raised, and neutral by enough for 85% of resting faces to keep it. Votes leave the logits timid.
-RAISES, SHARPENING = (0.2, 0, 0.18, 0.12, 0.7, 1.65, 0.45), 2.0
+RAISES, SHARPENING = (0.23, 0, 0.18, 0.12, 0.7, 1.65, 0.45), 2.0
 WIDE = 32, 48, 96, 96, 192, 192, 256
 SLIM = 16, 32, 64, 80, 128, 160, 192
 TAUGHT_SHARE = 0.7  # of what the slim network aims at; the rest is the votes

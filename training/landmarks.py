@@ -6,7 +6,6 @@ From a 64 x 64 crop it tells whether a face is in the middle, and gives its box,
 
 import cmath
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -14,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mien.faces import landmarks
-from mien.faces.geometry import SPANS, aligned_square, level_direction
+from mien.faces.geometry import aligned_square, level_direction
 from mien.faces.landmarks import GAIN, MARGIN, SIDE, square_around
 from training import augment
 from training.datasets import level_arrow, read_ferplus, read_scenes, scene_pyramids
@@ -23,7 +22,6 @@ from training.labels import Labels
 from training.layers import Conv, Head, Standardise
 from training.loop import Batch, parse_options, train
 from training.mining import false_alarms, near_face
-from training.slimming import tutor
 from training.teacher import MIRROR, five_points
 
 BATCH = 128
@@ -31,28 +29,25 @@ NAN = complex("nan+nanj")
 # Weights on the 68 points that give the five keypoints, and those on the points' errors.
 TO_FIVE = torch.from_numpy(five_points(np.eye(68))).float()
 IMPORTANCE = torch.tensor([0.6] * 17 + [1.15] * 51)
-WIDE = 16, 48, 48, 96, 96, 96, 160, 160, 64, 320
-SLIM = 16, 32, 32, 64, 64, 64, 112, 128, 64, 320
 
 
 class Landmarks(nn.Module):
-    def __init__(self, widths: tuple[int, ...]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        pairs = [*pairwise((1, *widths))]
         self.body = nn.Sequential(
             Standardise(),
-            Conv(*pairs[0], 2, size=4, padding=1),
-            Conv(*pairs[1], 2),
-            Conv(*pairs[2]),
-            Conv(*pairs[3], 2),
-            Conv(*pairs[4]),
-            Conv(*pairs[5]),
-            Conv(*pairs[6], 2),
-            Conv(*pairs[7]),
-            Conv(*pairs[8], size=1),
-            Conv(*pairs[9], size=4, padding=0),
+            Conv(1, 16, 2, size=4, padding=1),
+            Conv(16, 48, 2),
+            Conv(48, 48),
+            Conv(48, 96, 2),
+            Conv(96, 96),
+            Conv(96, 96),
+            Conv(96, 160, 2),
+            Conv(160, 160),
+            Conv(160, 64, size=1),
+            Conv(64, 320, size=4, padding=0),
         )
-        self.head = Head(widths[-1], landmarks.POINTS.stop)
+        self.head = Head(320, landmarks.POINTS.stop)
 
     def forward(self, crops: Tensor) -> Tensor:
         return self.head(self.body(crops))
@@ -250,37 +245,11 @@ def losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
     }
 
 
-def _measures(values: Tensor) -> Tensor:
-    points = values[:, landmarks.POINTS].view(BATCH, 68, 2)
-    arrows = [points[:, a].mean(1) - points[:, b].mean(1) for a, b in SPANS.values()]
-    return (torch.stack(arrows, 1).square().sum(2) + 1e-5).sqrt()
-
-
-def slim_losses(outputs: Tensor, targets: Tensor, taught: Tensor) -> dict[str, Tensor]:
-    """It is to measure as the wide network does, so that users' baselines hold for both."""
-    is_face, found = targets[:, :1], outputs.flatten(1)
-    copied, stop = targets.clone(), landmarks.POINTS.stop
-    copied[:, 1:stop] = torch.where(is_face > 0, taught[:, 1:], torch.nan)
-    copied[:, stop:] = torch.nan
-    return losses(outputs, copied) | {
-        "logit": 0.1 * functional.smooth_l1_loss(found[:, 0], taught[:, 0].clamp(-9, 9)),
-        "measures": 4 * (is_face * (_measures(found) - _measures(taught))).abs().mean(),
-    }
-
-
 def main() -> None:
-    options = parse_options(__doc__, steps=18_000, rate=3e-3, slimmed=True)
-    wide, slim, views = Landmarks(WIDE), Landmarks(SLIM), Views(options.run)
-    if options.wide:
-        return train("landmarks-wide", wide, views.draw, losses, options)
-    teach = tutor("landmarks", slim, wide, views.draw)
-
-    def draw(rng: np.random.Generator) -> Batch:
-        crops, targets = views.draw(rng)
-        return crops, targets, teach(crops).reshape(BATCH, -1)
-
-    train("landmarks", slim, draw, slim_losses, options)
-    export("landmarks", quantised(slim, views.draw))
+    options = parse_options(__doc__, steps=18_000, rate=3e-3)
+    network, views = Landmarks(), Views(options.run)
+    train("landmarks", network, views.draw, losses, options)
+    export("landmarks", quantised(network, views.draw))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mien.results import Face, Frame
     from mien.study.api import episodes, summarize
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Analyzer",
     "Face",

@@ -48,6 +48,7 @@ class Finder:
     min_face: float | None = None
     detector: Network = field(default_factory=lambda: bundled("detector"))
     landmarks: Network = field(default_factory=lambda: bundled("landmarks"))
+    roughly: bool = False  # a crop whose face is plain, and nearly fills it, is fitted only once
 
     def alone(self, picture: Picture, crop: bool) -> list[Sighting]:
         """The faces of a picture taken on its own. Having none must not be due to damage."""
@@ -69,7 +70,7 @@ class Finder:
 
         def filling(share: float) -> Fit:
             box = width / 2, height / 2, share * width, share * height
-            return settle(self.landmarks, picture, [square_around(box)], -math.inf)[0]
+            return settle(self.landmarks, picture, [square_around(box)], -math.inf, self.roughly)[0]
 
         if (fit := filling(0.9)).logit < FOUND:
             looser = replace(self, min_face=max(min(picture.size) / 6, 8)).faces(picture)

@@ -19,7 +19,9 @@ MARGIN = 1.5  # the crop's side, over the geometric mean of the box's sides
 CENTRE, LOG_SIZE, ANGLES = slice(1, 3), slice(3, 5), slice(5, 7)
 POINTS = slice(7, 7 + 2 * POINT_COUNT)
 GAIN = 8
-IN_PLACE = 0.06
+# How far a face may be from where it was looked for, in sides of the crop, and not be fitted again;
+# and the logit of one that is plain enough for a rough fit to be allowed.
+IN_PLACE, ROUGHLY_IN_PLACE, PLAIN = 0.06, 0.12, 3.0
 
 Square = tuple[complex, complex]  # its centre, and the arrow along its top edge
 
@@ -64,7 +66,11 @@ def _placed(values: NDArray[np.float64], centre: complex, axis: complex) -> Fit:
 
 
 def settle(
-    network: Network, picture: Picture, squares: Sequence[Square], hopeless: float
+    network: Network,
+    picture: Picture,
+    squares: Sequence[Square],
+    hopeless: float,
+    roughly: bool = False,
 ) -> list[Fit]:
     """Fit each, and fit again while its face is far from where it was looked for.
 
@@ -78,10 +84,12 @@ def settle(
         unsettled = {
             i: fits[i].square
             for i, square in unsettled.items()
-            if fits[i].logit >= hopeless and _moved(*square, *fits[i].square) >= IN_PLACE
+            if fits[i].logit >= hopeless and not _is_placed(fits[i], *square, roughly)
         }
     return [*fits.values()]
 
 
-def _moved(old_centre: complex, old_axis: complex, centre: complex, axis: complex) -> float:
-    return abs(centre - old_centre) / abs(axis) + abs(cmath.log(axis / old_axis)) / 2
+def _is_placed(face: Fit, old_centre: complex, old_axis: complex, roughly: bool) -> bool:
+    centre, axis = face.square
+    moved = abs(centre - old_centre) / abs(axis) + abs(cmath.log(axis / old_axis)) / 2
+    return moved < (ROUGHLY_IN_PLACE if roughly and face.logit > PLAIN else IN_PLACE)

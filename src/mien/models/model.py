@@ -65,7 +65,8 @@ class Model:
         return digest.hexdigest()
 
     def finder(self, min_face: float | None = None) -> Finder:
-        return Finder(min_face, self.detector, self.landmarks)
+        # The bundled network learned from roughly placed faces; a trained method did not.
+        return Finder(min_face, self.detector, self.landmarks, roughly=self.method == "bundled")
 
     def probabilities(self, crops: Sequence[Pixels] | Pixels, measures: Floats) -> Floats:
         """A row for each face, which does not depend on the others."""
