@@ -22,5 +22,14 @@ def test_no_sum_saturates_on_a_cpu_without_vnni(name, side):
     assert usual == pytest.approx(exact.run([output], {"pixels": pictures[:, None]})[0], abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("name", "side", "output"), [("landmarks", 64, "values"), ("expression", 48, "logits")]
+)
+def test_an_answer_is_the_same_to_the_bit_in_any_batch(name, side, output):
+    pictures = np.random.default_rng(0).integers(256, size=(17, side, side), dtype=np.uint8)
+    alone = [bundled(name)(picture[None], output)[0] for picture in pictures]
+    assert np.array_equal(bundled(name)(pictures, output), alone)
+
+
 def test_the_networks_fit_in_five_megabytes():
     assert sum(len(bundled(name).data) for name in NAMES) <= 5e6

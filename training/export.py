@@ -26,23 +26,6 @@ def _fold(module: nn.Module) -> None:
             _fold(child)
 
 
-def _feed_levels(graph: onnx.GraphProto) -> None:
-    """Levels that are only divided by 255, to be quantised again, are passed on as they came.
-
-    The views reach nearly white, so the picture only seems a hundredth darker.
-    """
-    cast, division = (next(n for n in graph.node if n.op_type == op) for op in ("Cast", "Div"))
-    if division.input[0] != cast.output[0]:
-        return
-    first = next(node for node in graph.node if node.op_type == "QuantizeLinear")
-    for node in cast, division, first:
-        node.CopyFrom(onnx.helper.make_node("Identity", node.input[:1], node.output))
-    used = {name for node in graph.node for name in node.input}
-    for value in [value for value in graph.initializer if value.name not in used]:
-        graph.initializer.remove(value)
-    del graph.value_info[:]
-
-
 def export(name: str, data: bytes) -> None:
     (networks.FOLDER / f"{name}.onnx").write_bytes(data)
     print(f"{name}.onnx: {len(data):,} bytes")
@@ -100,6 +83,4 @@ def quantised(
             # The mean of the batches' ranges, so that one outlier does not waste the 256 levels.
             extra_options={"CalibMovingAverage": True},
         )
-        model = onnx.load(target)
-    _feed_levels(model.graph)
-    return model.SerializeToString()
+        return target.read_bytes()

@@ -1,6 +1,7 @@
 """Train the expression network on FER+'s vote distributions and write its int8 file.
 
 It takes the aligned 48 x 48 crop and gives seven logits and the embedding that they come from.
+The wide network, which is trained first with --wide --steps 21500 --rate 4e-3, teaches the slim.
 """
 
 import cmath
@@ -25,10 +26,11 @@ SIDE, BATCH, OUTPUTS = 48, 128, ("logits", "embedding")
 REACH, CANVAS = 4 / 3, 96  # a face is prepared in a square that much wider, of that many pixels
 # Chosen on FER+ validation. Users' faces do not come in FER+'s shares, so the rare classes are
 # raised, and neutral by enough for 85% of resting faces to keep it. Votes leave the logits timid.
-RAISES, SHARPENING = (0.23, 0, 0.18, 0.12, 0.7, 1.65, 0.45), 2.0
+RAISES, SHARPENING = (0.15, 0, 0.18, 0.12, 0.85, 1.7, 0.45), 2.2
 WIDE = 32, 48, 96, 96, 192, 192, 256
 SLIM = 16, 32, 64, 80, 128, 160, 192
 TAUGHT_SHARE = 0.7  # of what the slim network aims at; the rest is the votes
+STEADINESS = 2.0
 
 
 class Expression(nn.Module):
@@ -92,7 +94,8 @@ class Views:
             image, share = graft(image, second[:, :: rng.choice((-1, 1))], rng), 0.5
         return image, (1 - share) * faces.targets[row] + share * others.targets[other]
 
-    def view(self, rng: np.random.Generator) -> Batch:
+    def view(self, rng: np.random.Generator, nudge: tuple[complex, complex] = (0, 0)) -> Batch:
+        """`nudge` is a shift, and the logarithm of a zoom and turn, that use no random number."""
         source, blended, turned, rough, covered, mirrored = rng.random(6).tolist()
         faces = self.tight if source < 0.2 else self.scenes if source < 0.27 else self.ferplus
         row = faces.pick(rng)
@@ -108,8 +111,8 @@ class Views:
             image = turn(image, more, np.clip(rng.normal(0, 8), -16, 16), REACH)
 
         spread = 1 if rough < 0.8 else 2
-        axis = CANVAS / REACH * cmath.exp(augment.jitter(rng, 0.045 * spread))
-        centre = CANVAS * (0.5 + 0.5j) + axis * augment.jitter(rng, 0.018 * spread)
+        axis = CANVAS / REACH * cmath.exp(augment.jitter(rng, 0.045 * spread) + nudge[1])
+        centre = CANVAS * (0.5 + 0.5j) + axis * (augment.jitter(rng, 0.018 * spread) + nudge[0])
         stretch = rng.normal(0, 0.05)
         image = augment.cut([image], centre, axis, SIDE, augment.REPLICATE, stretch=stretch)
         image = augment.degrade(image, rng, worst_shrink=2)
@@ -123,26 +126,44 @@ class Views:
         views = [self.view(rng) for _ in range(BATCH)]
         return tuple(np.stack(part) for part in zip(*views, strict=True))
 
+    def draw_twins(self, rng: np.random.Generator) -> Batch:
+        """Each view twice running, placed as differently as two fits of one face are."""
+        views = [
+            self.view(
+                np.random.default_rng(seed),
+                (augment.jitter(rng, 0.008), augment.jitter(rng, 0.013)),
+            )
+            for seed in rng.integers(2**62, size=BATCH // 2).repeat(2)
+        ]
+        return tuple(np.stack(part) for part in zip(*views, strict=True))
+
 
 def losses(outputs: tuple[Tensor, Tensor], targets: Tensor) -> dict[str, Tensor]:
     return {"votes": nn.functional.cross_entropy(outputs[0].flatten(1), targets)}
 
 
+def slim_losses(outputs: tuple[Tensor, Tensor], targets: Tensor) -> dict[str, Tensor]:
+    """Twins are to agree, so that a followed face reads as one that is found afresh."""
+    one, other = outputs[0].view(BATCH // 2, 2, -1).log_softmax(2).unbind(1)
+    divergence = ((one.exp() - other.exp()) * (one - other)).sum(1).mean()
+    return losses(outputs, targets) | {"twins": STEADINESS * divergence}
+
+
 def main() -> None:
-    options = parse_options(__doc__, steps=21_500, rate=4e-3, slimmed=True)
+    options = parse_options(__doc__, steps=13_000, rate=2e-3, slimmed=True)
     wide, slim, views = Expression(WIDE), Expression(SLIM), Views()
     if options.wide:
         return train("expression-wide", wide, views.draw, losses, options)
     teach = tutor("expression", slim, wide, views.draw, OUTPUTS)
 
     def draw(rng: np.random.Generator) -> Batch:
-        crops, votes = views.draw(rng)
+        crops, votes = views.draw_twins(rng)
         # So it learns the mean of the answers for a face and its mirror image, which is the better.
         shown = crops[:, :, :: rng.choice((-1, 1))].copy()
         taught = softmax(teach(shown, "logits").reshape(BATCH, -1)).astype(np.float32)
         return crops, TAUGHT_SHARE * taught + (1 - TAUGHT_SHARE) * votes
 
-    train("expression", slim, draw, losses, options)
+    train("expression", slim, draw, slim_losses, options)
     slim.head.bias.data = SHARPENING * (slim.head.bias.data + torch.tensor(RAISES))
     slim.head.weight.data *= SHARPENING
     export("expression", quantised(slim, views.draw, OUTPUTS))

@@ -3,7 +3,20 @@ import pytest
 from PIL import Image, ImageFilter, ImageOps
 
 import mien
-from tests.making import ADMIRAL, ASTRONAUT, CAT, HEADS, assert_is_the_astronaut, encoded, scene
+from mien.faces.finding import Finder
+from mien.media import jpeg
+from mien.media.photos import read_photo
+from mien.models.model import bundled_model
+from tests.making import (
+    ADMIRAL,
+    ASTRONAUT,
+    CAT,
+    HEADS,
+    ROOT,
+    assert_is_the_astronaut,
+    encoded,
+    scene,
+)
 
 (USUAL,) = mien.analyze(ASTRONAUT)
 
@@ -26,6 +39,22 @@ def test_a_face_is_read_alike_in_any_light(gain):
 def test_a_face_may_fill_the_picture(reach, side, crops):
     crop = ASTRONAUT.resize((side, side), box=(225 - reach, 124 - reach, 225 + reach, 124 + reach))
     assert [face.expression for face in mien.analyze(crop, crops=crops)] == ["happy"]
+
+
+def test_only_the_bundled_network_takes_a_rough_fit_of_a_crop():
+    crop = read_photo(ASTRONAUT.crop((166, 58, 290, 182)))
+    trained = mien.Model.load(ROOT / "tests/fixtures/format-1-fusion.mien")
+    (rough,), (exact,) = bundled_model().finder().only_face(crop), Finder().only_face(crop)
+    assert 0 < abs(rough.fit.points - exact.fit.points).mean() < 1.5
+    assert not trained.finder().roughly
+
+
+def test_a_sound_jpeg_with_nothing_like_a_face_is_decoded_once(monkeypatch):
+    sizes, usual = [], jpeg.flawless_grey
+    monkeypatch.setattr(jpeg, "flawless_grey", lambda d, size: sizes.append(size) or usual(d, size))
+    monkeypatch.setattr(jpeg, "is_damaged", None)
+    assert mien.analyze(encoded(Image.radial_gradient("L").resize((800, 600)))) == []
+    assert sizes == [(400, 300)]
 
 
 def test_faces_are_numbered_from_the_left():

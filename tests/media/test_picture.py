@@ -34,15 +34,6 @@ def test_a_cut_samples_the_places_that_it_says(side, angle):
     assert abs(cut - (0.3 * places.real + 0.4 * places.imag)).max() < 2
 
 
-@given(st.floats(0, 400), st.floats(0, 300), st.floats(40, 150), st.floats(0.1, 3))
-def test_a_cut_does_not_depend_on_the_cuts_before_it(x, y, side, angle):
-    noise = Image.fromarray(np.random.default_rng(0).integers(256, size=(300, 400), dtype=np.uint8))
-    used, fresh = (Picture(noise.size, noise, noise.copy) for _ in range(2))
-    centre, axis = complex(x, y), cmath.rect(side, angle)
-    used.cut(centre + 3, 1.5 * axis, 36)
-    assert (used.cut(centre, axis, 24) == fresh.cut(centre, axis, 24)).all()
-
-
 def test_fine_stripes_shrink_to_grey():
     stripes = Image.fromarray(np.tile(np.array([0, 254], np.uint8), (400, 200)))
     cut = Picture(stripes.size, stripes, stripes.copy).cut(200 + 200j, 192, 48)

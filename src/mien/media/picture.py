@@ -58,17 +58,6 @@ _TRANSPOSES = {
 EXIF_ORIENTATIONS = dict(enumerate(_TRANSPOSES, start=2))
 
 
-class _Block(NamedTuple):
-    source: Image.Image
-    factor: int
-    box: tuple[int, ...]
-    reduced: Image.Image
-
-    def holds(self, box: tuple[int, ...]) -> bool:
-        left, top, right, bottom = self.box
-        return left <= box[0] and top <= box[1] and box[2] <= right and box[3] <= bottom
-
-
 @dataclass
 class Picture:
     """Every size and position is in displayed pixels.
@@ -87,8 +76,7 @@ class Picture:
     smooth: bool = False  # as video is, so that a few pixels can stand for a large block
     # Raises if there is damage that decoding let pass. It is too slow to call for every picture.
     check_whole: Callable[[], None] = field(default=lambda: None)
-    # What `cut` and `scaled` made last, which is often asked for again.
-    _block: _Block | None = field(default=None, init=False)
+    # What `scaled` made last. A search asks for it again for each way up.
     _latest: tuple[tuple[int, int], Image.Image] | None = field(default=None, init=False)
 
     def colour(self) -> Image.Image:
@@ -139,7 +127,7 @@ class Picture:
             bottom = min(image.height, int(middle.imag + half_y) + 1)
             if left >= right or top >= bottom:
                 return np.zeros((side, side), np.uint8)
-            image, left, top = self._around(image, factor, (left, top, right, bottom))
+            image = self._reduced(image, factor, (left, top, right, bottom))
             origin = (origin - complex(left, top)) / factor
             across, down = across / factor, down / factor
 
@@ -161,30 +149,11 @@ class Picture:
         shrink = math.sqrt(self.grey.width * self.grey.height / (self.size[0] * self.size[1]))
         return shrink * abs(axis) / side
 
-    def _around(
-        self, image: Image.Image, factor: int, box: tuple[int, int, int, int]
-    ) -> tuple[Image.Image, int, int]:
-        """A reduced part that holds `box`, and its corner. One face's cuts can mostly share it."""
-        left, top, right, bottom = box
-        if self._is_sampled(factor):
-            return self._reduced(image, factor, box), left, top
-        block = self._block
-        if not (block and block.source is image and block.factor == factor and block.holds(box)):
-            # Its blocks are those of the whole image, so a cut does not depend on earlier ones.
-            right = min(right + -right % factor, image.width)
-            bottom = min(bottom + -bottom % factor, image.height)
-            box = left - left % factor, top - top % factor, right, bottom
-            block = self._block = _Block(image, factor, box, image.reduce(factor, box))
-        return block.reduced, block.box[0], block.box[1]
-
-    def _is_sampled(self, factor: int) -> bool:
-        return self.smooth and factor > 2 * _SAMPLES
-
     def _reduced(self, image: Image.Image, factor: int, box: tuple[int, ...]) -> Image.Image:
         """The mean of each block of `factor` x `factor` pixels, from the corner of `box`."""
         left, top, right, bottom = box
         across, down = (right - left) // factor, (bottom - top) // factor
-        if not (self._is_sampled(factor) and across and down):
+        if not (self.smooth and factor > 2 * _SAMPLES and across and down):
             return image.reduce(factor, (left, top, right, bottom))
         whole = left, top, left + across * factor, top + down * factor
         samples = _SAMPLES * across, _SAMPLES * down
