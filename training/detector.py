@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from training import augment
 from training.datasets import Scene, level_arrow, read_scenes, scene_pyramids
-from training.export import export, quantised
+from training.export import export
 from training.layers import Conv, Head
 from training.loop import Batch, parse_options, train
 from training.mining import false_alarms
@@ -163,7 +163,7 @@ def main() -> None:
     options = parse_options(__doc__, steps=56_000, rate=3e-3)
     network, views = Detector(), Views(options.run)
     train("detector", network, views.draw, losses, options)
-    export("detector", quantised(network, views.draw, any_size=True))
+    export("detector", network, views.draw, any_size=True)
 
 
 if __name__ == "__main__":

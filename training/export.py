@@ -26,18 +26,14 @@ def _fold(module: nn.Module) -> None:
             _fold(child)
 
 
-def export(name: str, data: bytes) -> None:
-    (networks.FOLDER / f"{name}.onnx").write_bytes(data)
-    print(f"{name}.onnx: {len(data):,} bytes")
-
-
-def quantised(
+def export(
+    name: str,
     network: nn.Module,
     draw: Callable[[np.random.Generator], Batch],
     outputs: tuple[str, ...] = ("values",),
     any_size: bool = False,
-) -> bytes:
-    """Its ONNX file, with activation ranges taken from batches of `draw`."""
+) -> None:
+    """Write the bundled file `name`, with activation ranges taken from batches of `draw`."""
     # After mien.networks, which turns ONNX Runtime's telemetry off.
     from onnxruntime import quantization
 
@@ -53,8 +49,9 @@ def quantised(
     network = copy.deepcopy(network).eval()
     _fold(network)
     free = {0: "count", 2: "height", 3: "width"} if any_size else {0: "count"}
+    target = networks.FOLDER / f"{name}.onnx"
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        plain, prepared, target = (Path(folder, f"{stage}.onnx") for stage in "abc")
+        plain, prepared = Path(folder, "plain.onnx"), Path(folder, "prepared.onnx")
         torch.onnx.export(
             network,
             (torch.from_numpy(batches[0]),),
@@ -83,4 +80,4 @@ def quantised(
             # The mean of the batches' ranges, so that one outlier does not waste the 256 levels.
             extra_options={"CalibMovingAverage": True},
         )
-        return target.read_bytes()
+    print(f"{target.name}: {target.stat().st_size:,} bytes")

@@ -1,58 +1,49 @@
 """Train the expression network on FER+'s vote distributions and write its int8 file.
 
 It takes the aligned 48 x 48 crop and gives seven logits and the embedding that they come from.
-The wide network, which is trained first with --wide --steps 21500 --rate 4e-3, teaches the slim.
 """
 
 import cmath
-from itertools import pairwise
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mien.methods.arrays import softmax
 from training import augment, expression_data
 from training.blending import graft, morph
-from training.export import export, quantised
+from training.export import export
 from training.expression_data import Faces
 from training.layers import Conv, Head, Standardise
 from training.loop import Batch, parse_options, train
-from training.slimming import tutor
 from training.turning import turn
 
-SIDE, BATCH, OUTPUTS = 48, 128, ("logits", "embedding")
+SIDE, BATCH = 48, 128
 REACH, CANVAS = 4 / 3, 96  # a face is prepared in a square that much wider, of that many pixels
 # Chosen on FER+ validation. Users' faces do not come in FER+'s shares, so the rare classes are
 # raised, and neutral by enough for 85% of resting faces to keep it. Votes leave the logits timid.
-RAISES, SHARPENING = (0.15, 0, 0.18, 0.12, 0.85, 1.7, 0.45), 2.2
-WIDE = 32, 48, 96, 96, 192, 192, 256
-SLIM = 16, 32, 64, 80, 128, 160, 192
-TAUGHT_SHARE = 0.7  # of what the slim network aims at; the rest is the votes
-STEADINESS = 2.0
+RAISES, SHARPENING = (0.2, 0, 0.18, 0.12, 0.7, 1.65, 0.45), 2.0
 
 
 class Expression(nn.Module):
-    def __init__(self, widths: tuple[int, ...]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        pairs = [*pairwise((1, *widths))]
         self.body = nn.Sequential(
             Standardise(),
-            Conv(*pairs[0], 2, size=6, padding=2),
-            Conv(*pairs[1]),
+            Conv(1, 32, 2, size=6, padding=2),
+            Conv(32, 48),
             nn.MaxPool2d(2),
-            Conv(*pairs[2]),
-            Conv(*pairs[3]),
+            Conv(48, 96),
+            Conv(96, 96),
             nn.MaxPool2d(2),
-            Conv(*pairs[4]),
-            Conv(*pairs[5]),
+            Conv(96, 192),
+            Conv(192, 192),
             nn.MaxPool2d(2),
-            Conv(*pairs[6]),
+            Conv(192, 256),
         )
         self.head_pool = nn.AdaptiveAvgPool2d(1)
-        self.dropout = nn.Dropout(0.2 if widths == WIDE else 0)
-        self.head = Head(widths[-1], 7)
+        self.dropout = nn.Dropout(0.2)
+        self.head = Head(256, 7)
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         parts = self.body[:-1](crops)
@@ -94,8 +85,7 @@ class Views:
             image, share = graft(image, second[:, :: rng.choice((-1, 1))], rng), 0.5
         return image, (1 - share) * faces.targets[row] + share * others.targets[other]
 
-    def view(self, rng: np.random.Generator, nudge: tuple[complex, complex] = (0, 0)) -> Batch:
-        """`nudge` is a shift, and the logarithm of a zoom and turn, that use no random number."""
+    def view(self, rng: np.random.Generator) -> Batch:
         source, blended, turned, rough, covered, mirrored = rng.random(6).tolist()
         faces = self.tight if source < 0.2 else self.scenes if source < 0.27 else self.ferplus
         row = faces.pick(rng)
@@ -111,8 +101,8 @@ class Views:
             image = turn(image, more, np.clip(rng.normal(0, 8), -16, 16), REACH)
 
         spread = 1 if rough < 0.8 else 2
-        axis = CANVAS / REACH * cmath.exp(augment.jitter(rng, 0.045 * spread) + nudge[1])
-        centre = CANVAS * (0.5 + 0.5j) + axis * (augment.jitter(rng, 0.018 * spread) + nudge[0])
+        axis = CANVAS / REACH * cmath.exp(augment.jitter(rng, 0.045 * spread))
+        centre = CANVAS * (0.5 + 0.5j) + axis * augment.jitter(rng, 0.018 * spread)
         stretch = rng.normal(0, 0.05)
         image = augment.cut([image], centre, axis, SIDE, augment.REPLICATE, stretch=stretch)
         image = augment.degrade(image, rng, worst_shrink=2)
@@ -126,47 +116,18 @@ class Views:
         views = [self.view(rng) for _ in range(BATCH)]
         return tuple(np.stack(part) for part in zip(*views, strict=True))
 
-    def draw_twins(self, rng: np.random.Generator) -> Batch:
-        """Each view twice running, placed as differently as two fits of one face are."""
-        views = [
-            self.view(
-                np.random.default_rng(seed),
-                (augment.jitter(rng, 0.008), augment.jitter(rng, 0.013)),
-            )
-            for seed in rng.integers(2**62, size=BATCH // 2).repeat(2)
-        ]
-        return tuple(np.stack(part) for part in zip(*views, strict=True))
-
 
 def losses(outputs: tuple[Tensor, Tensor], targets: Tensor) -> dict[str, Tensor]:
     return {"votes": nn.functional.cross_entropy(outputs[0].flatten(1), targets)}
 
 
-def slim_losses(outputs: tuple[Tensor, Tensor], targets: Tensor) -> dict[str, Tensor]:
-    """Twins are to agree, so that a followed face reads as one that is found afresh."""
-    one, other = outputs[0].view(BATCH // 2, 2, -1).log_softmax(2).unbind(1)
-    divergence = ((one.exp() - other.exp()) * (one - other)).sum(1).mean()
-    return losses(outputs, targets) | {"twins": STEADINESS * divergence}
-
-
 def main() -> None:
-    options = parse_options(__doc__, steps=13_000, rate=2e-3, slimmed=True)
-    wide, slim, views = Expression(WIDE), Expression(SLIM), Views()
-    if options.wide:
-        return train("expression-wide", wide, views.draw, losses, options)
-    teach = tutor("expression", slim, wide, views.draw, OUTPUTS)
-
-    def draw(rng: np.random.Generator) -> Batch:
-        crops, votes = views.draw_twins(rng)
-        # So it learns the mean of the answers for a face and its mirror image, which is the better.
-        shown = crops[:, :, :: rng.choice((-1, 1))].copy()
-        taught = softmax(teach(shown, "logits").reshape(BATCH, -1)).astype(np.float32)
-        return crops, TAUGHT_SHARE * taught + (1 - TAUGHT_SHARE) * votes
-
-    train("expression", slim, draw, slim_losses, options)
-    slim.head.bias.data = SHARPENING * (slim.head.bias.data + torch.tensor(RAISES))
-    slim.head.weight.data *= SHARPENING
-    export("expression", quantised(slim, views.draw, OUTPUTS))
+    options = parse_options(__doc__, steps=21_500, rate=4e-3)
+    network, views = Expression(), Views()
+    train("expression", network, views.draw, losses, options)
+    network.head.bias.data = SHARPENING * (network.head.bias.data + torch.tensor(RAISES))
+    network.head.weight.data *= SHARPENING
+    export("expression", network, views.draw, outputs=("logits", "embedding"))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from mien.faces.geometry import aligned_square, level_direction
 from mien.faces.landmarks import GAIN, MARGIN, SIDE, square_around
 from training import augment
 from training.datasets import level_arrow, read_ferplus, read_scenes, scene_pyramids
-from training.export import export, quantised
+from training.export import export
 from training.labels import Labels
 from training.layers import Conv, Head, Standardise
 from training.loop import Batch, parse_options, train
@@ -249,7 +249,7 @@ def main() -> None:
     options = parse_options(__doc__, steps=18_000, rate=3e-3)
     network, views = Landmarks(), Views(options.run)
     train("landmarks", network, views.draw, losses, options)
-    export("landmarks", quantised(network, views.draw))
+    export("landmarks", network, views.draw)
 
 
 if __name__ == "__main__":

@@ -21,13 +21,9 @@ class Conv(nn.Module):
         self.shape = (outputs, size, size, inputs)
         self.stride, self.padding = stride, size // 2 if padding is None else padding
 
-    def summed(self, x: Tensor) -> Tensor:
-        """Before the ReLU."""
-        kernel = self.kernel.view(self.shape).permute(0, 3, 1, 2)
-        return self.norm(functional.conv2d(x, kernel, None, self.stride, self.padding))
-
     def forward(self, x: Tensor) -> Tensor:
-        return self.summed(x).relu()
+        kernel = self.kernel.view(self.shape).permute(0, 3, 1, 2)
+        return self.norm(functional.conv2d(x, kernel, None, self.stride, self.padding)).relu()
 
     def folded(self) -> nn.Module:
         """The same function as one plain convolution and a ReLU, for export."""

@@ -17,13 +17,9 @@ HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 Batch = tuple[np.ndarray, ...]
 
 
-def parse_options(
-    description: str | None, steps: int, rate: float, slimmed: bool = False
-) -> argparse.Namespace:
+def parse_options(description: str | None, steps: int, rate: float) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
-    if slimmed:
-        add("--wide", action="store_true", help="train the wide network, which teaches the slim")
     add("--steps", type=int, default=steps, help="0 exports the checkpoint as it is")
     add("--rate", type=float, default=rate, help="the peak learning rate")
     add("--run", default="main", help="a run of this name is resumed if it was interrupted")
@@ -33,12 +29,6 @@ def parse_options(
     torch.set_num_threads(options.threads)
     torch.manual_seed(0)
     return options
-
-
-def restore(name: str, network: nn.Module) -> nn.Module:
-    weights = np.load(CHECKPOINTS / f"{name}.npz")
-    network.load_state_dict({k: torch.from_numpy(v) for k, v in weights.items()})
-    return network.eval()
 
 
 def train(
@@ -52,12 +42,13 @@ def train(
 
     Each step is seeded by its number, so a resumed run sees the batches that it would have seen.
     """
+    checkpoint = CHECKPOINTS / f"{name}.npz"
     if options.warm or not options.steps:
-        restore(name, network)
+        network.load_state_dict({k: torch.from_numpy(v) for k, v in np.load(checkpoint).items()})
     if options.steps:
         _descend(network, draw, losses, options, RUNS / f"{name}-{options.run}.pt")
         weights = {k: v.clamp(max=6e4).half() for k, v in network.state_dict().items()}
-        np.savez_compressed(CHECKPOINTS / name, **{k: v.numpy() for k, v in weights.items()})
+        np.savez_compressed(checkpoint, **{k: v.numpy() for k, v in weights.items()})
         network.load_state_dict(weights)
     network.eval()
 
