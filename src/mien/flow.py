@@ -34,9 +34,9 @@ class _Step:
 
 
 def weight(moment: Moment) -> float:
-    """Its share of a lot: sixteen small pictures make one, or two of 1080p."""
+    """Its share of a lot: sixteen small pictures make one, or four of 1080p."""
     width, height = moment.picture.size
-    return max(1 / 16, width * height / 4e6)
+    return max(1 / 16, width * height / 8e6)
 
 
 @dataclass(frozen=True)
