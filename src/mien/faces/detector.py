@@ -24,7 +24,7 @@ CLOSE_UP_SHARE = 1 / 4  # of the picture's shorter side
 # Beside faces that are plain to see, none is looked for that is both a speck and a fraction of
 # their size. A speck is under 64 pixels, or 128 in a picture of 2,048 each way, and so on.
 SPECK, SPECKS_ACROSS = 64, 16
-CLOSE_UP_FRACTION, LARGE_FRACTION = 1 / 5, 1 / 4
+CLOSE_UP_FRACTION, LARGE_FRACTION = 1 / 6, 1 / 4
 
 
 class Proposal(NamedTuple):
@@ -83,8 +83,6 @@ def propose(
         reached = least if reached < LONGEST_STEP * least else reached / LEVEL_STEP
         if reached < middling:
             level = picture.scaled(size_for(reached))
-        elif reached % middling == 0:
-            level = base.reduce(round(reached / middling))
         else:
             level = base.resize(size_for(reached), Image.Resampling.BOX)
         proposals += scan(level, width / level.width, height / level.height)
