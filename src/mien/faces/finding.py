@@ -124,7 +124,7 @@ class Finder:
             needed = FOUND if fits else FIRST_FOUND
             hopeless = max(HOPELESS, needed - prior - SECOND_CHANCE)
             square = square_around(box, proposal.level)
-            if logit < 0 and not fits and self._is_hopeless_at_a_glance(picture, square):
+            if logit < 0 and not fits and self._glance(picture, square) < hopeless:
                 continue
             (fit,) = settle(self.landmarks, picture, [square], hopeless)
             score = fit.logit + prior - _askew(fit.level / 1j**quarters)
@@ -134,10 +134,13 @@ class Finder:
         best = distinct([fit.box for fit in fits], scores)
         return [Sighting.of(picture, fits[i], scores[i]) for i in best if i >= len(known)]
 
-    def _is_hopeless_at_a_glance(self, picture: Picture, square: Square) -> bool:
-        """Most weak proposals are no face, and do not deserve a second decoding of the photo."""
+    def _glance(self, picture: Picture, square: Square) -> float:
+        """The logit that a place has without a second decoding of the photo, if it needs one.
+
+        Most weak proposals are no face, and do not deserve that.
+        """
         soft = picture.stand_in(square[1], SIDE)
-        return bool(soft and settle(self.landmarks, soft, [square], math.inf)[0].logit < 0)
+        return settle(self.landmarks, soft, [square], math.inf)[0].logit if soft else math.inf
 
     def wants(self, fit: Fit, picture: Picture) -> bool:
         return _is_inside(fit, picture) and max(fit.box[2:]) >= (self.min_face or 12)
