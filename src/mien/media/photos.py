@@ -16,6 +16,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from mien.errors import MienError, TooLargeError
 from mien.media import jpeg
 from mien.media.files import VIDEO_SUFFIXES, open_file, suffix_of
+from mien.media.photo_damage import check_photo
 from mien.media.picture import (
     EXIF_ORIENTATIONS,
     MAX_PIXELS,
@@ -57,10 +58,10 @@ def read_photo(photo: Photo, channels: Channels = "rgb", most_pixels: int = MAX_
     )
 
 
-def read_still(path: str) -> Picture | None:
+def read_still(path: str, most_pixels: int = MAX_PIXELS) -> Picture | None:
     """None if it is no photo, but perhaps a video. Its content decides, and not its name."""
     with open_file(path) as file:
-        return _from_file(file, path, MAX_PIXELS) if _is_still(file) else None
+        return _from_file(file, path, most_pixels) if _is_still(file) else None
 
 
 def is_still(path: str) -> bool:
@@ -121,7 +122,7 @@ def _from_file(file: BinaryIO, source: str | None, most_pixels: int) -> Picture:
             return _from_jpeg(image, file.read(), source)
         picture = _from_image(image)
         file.seek(0)
-        picture.check_whole = partial(_check, source or file.read())
+        picture.check_whole = partial(check_photo, source or file.read())
         return picture
 
 
@@ -136,9 +137,8 @@ def _from_jpeg(header: JpegImageFile, data: bytes, source: str | None) -> Pictur
             return image.convert(mode)
 
     def strictly(shrink: int) -> Image.Image | None:
-        if (
-            header.mode == "CMYK"
-        ):  # whose inks only Pillow turns to grey as it does in other formats
+        # Only Pillow turns inks to grey as it does in other formats.
+        if header.mode == "CMYK":
             return None
         return jpeg.flawless_grey(data, (-(-width // shrink), -(-height // shrink)))
 
@@ -156,14 +156,8 @@ def _from_jpeg(header: JpegImageFile, data: bytes, source: str | None) -> Pictur
         (lambda times: finer(max(1, shrink // times))) if shrink > 1 else None,
     )
     if not flawless:
-        picture.check_whole = partial(_check, source or data)
+        picture.check_whole = partial(check_photo, source or data)
     return picture
-
-
-def _check(photo: str | bytes) -> None:
-    from mien.media.photo_damage import check_photo
-
-    check_photo(photo)
 
 
 def _from_image(image: Image.Image) -> Picture:

@@ -14,7 +14,7 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from mien.errors import MienError
-from mien.media.photos import is_still, read_photo
+from mien.media.photos import read_still
 from mien.media.picture import Moment
 from mien.media.video import Video
 from mien.pipeline import Analyzer
@@ -82,8 +82,7 @@ class _Reading(Response):
         yield "".join(lines)
 
     def _sketches(self, path: str, sketcher: views.Sketcher) -> Iterator[dict[str, Any]]:
-        if is_still(path):
-            picture = read_photo(path, most_pixels=limits.PIXELS)
+        if picture := read_still(path, limits.PIXELS):
             frame = self._analyzer.still(Moment(0, None, picture), self._name)
             yield sketcher(frame) | {"still": views.preview(picture, 1600), "done": 1}
             return
