@@ -87,9 +87,7 @@ def test_paths_bytes_images_and_arrays_agree(tmp_path):
 def test_a_hundred_megapixels_are_read():
     large = Image.new("L", (12_000, 8_400), 90)
     large.paste(ASTRONAUT.convert("L").resize((4096, 4096)))
-    with pytest.warns(Image.DecompressionBombWarning):
-        faces = mien.analyze(encoded(large, "JPEG"))
-    assert_is_the_astronaut(faces, scale=8)
+    assert_is_the_astronaut(mien.analyze(encoded(large, "JPEG")), scale=8)
 
 
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")

@@ -16,6 +16,8 @@ from mien.media.image import DecodedFrame, DecodedImage
 from mien.models.model import ModelOrPath, as_model
 from mien.threads import in_batches, map_batches, run_ahead
 from mien.vision.detections import Detections
+from mien.vision.motion import Motion, follow_motion
+from mien.vision.parts import refine_parts
 from mien.vision.schedule import Schedule, Work
 from mien.vision.search import SMALLEST_FACE, FaceDetector
 from mien.vision.state import TrackerState
@@ -46,6 +48,7 @@ class _InFlight:
     schedule: Schedule
     faces: Detections = field(init=False)
     tracker: FaceTracker = field(init=False)
+    motions: dict[int, Motion] = field(init=False)
 
 
 class Pipeline:
@@ -69,9 +72,10 @@ class Pipeline:
 
     def detect(self, image: DecodedImage) -> Detections:
         """The first half of `photo`. The second, `describe`, is quicker for several at once."""
-        return self.detector(image, self.crops)
+        return self.detector.locate(image, self.crops)
 
     def describe(self, batch: Sequence[Detected]) -> list[Frame]:
+        refine_parts(self.model.networks, [faces for _, _, faces in batch])
         return describe(self.model, batch)
 
     def photo(self, image: DecodedImage, source: str | None) -> Frame:
@@ -147,8 +151,16 @@ class Pipeline:
         return item
 
     def _finish(self, batch: list[_InFlight], source: str | None, state: TrackerState) -> Results:
+        networks, before, motions = self.model.networks, state.tracker, state.motions
         wanted = [(source, item.frame, item.faces) for item in batch if item.work is not Work.SKIP]
-        results = iter(self.describe(wanted))
+        refine_parts(networks, [faces for _, _, faces in wanted])
         for item in batch:
-            state.schedule, state.tracker = item.schedule, item.tracker
+            # Images that have no times may be separate photos, whose measures must not be mixed.
+            if item.work is not Work.SKIP and item.frame.time is not None and not self.crops:
+                speech = networks.contract.speech
+                motions = follow_motion(motions, item.faces, before, item.tracker, speech)
+            before, item.motions = item.tracker, motions
+        results = iter(describe(self.model, wanted))
+        for item in batch:
+            state.schedule, state.tracker, state.motions = item.schedule, item.tracker, item.motions
             yield item.frame, None if item.work is Work.SKIP else next(results)

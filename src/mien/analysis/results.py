@@ -16,7 +16,7 @@ from mien.wording import printable
 Row = dict[str, Any]
 # Raise it when the same networks and settings would give other rows, so that an unfinished job's
 # are not mixed with the new.
-REVISION = 5
+REVISION = 6
 LANDMARK_COLUMNS = tuple(f"{axis}_{i}" for i in range(POINT_COUNT) for axis in "xy")
 PRESENT = 0.25  # the strength from which an action unit counts as present
 _SHOWN = ("face", "expression", "confidence", "x", "y", "w", "h", "quality")

@@ -13,7 +13,7 @@ from mien.wording import printable
 
 TIME_SLICE = 1.0  # seconds of work that one request may take, and so the most that a kill can lose
 SIZE_COLUMNS = "picture_width", "picture_height"  # stored after the table's own
-STORED = 1  # raise it when chunks or checkpoints change in form, so that saved ones are set aside
+STORED = 2  # raise it when chunks or checkpoints change in form, so that saved ones are set aside
 _SAMPLE = 2**14  # bytes
 CHANGED = (
     "The file changed while it was being read. "

@@ -64,6 +64,14 @@ _TRANSPOSES = {
 EXIF_ORIENTATIONS = dict(enumerate(_TRANSPOSES, start=2))
 
 
+def sample(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """Shrink quickly: average whole blocks, and take the nearest pixels for the rest of the way."""
+    factor = max(1, image.width // size[0])
+    box = 0, 0, image.width / factor, image.height / factor
+    blocks = image.reduce(factor) if factor > 1 else image
+    return blocks.resize(size, Image.Resampling.NEAREST, box)
+
+
 @dataclass
 class DecodedImage:
     """A photo or video frame. Every size and position is in displayed pixels.
@@ -84,19 +92,22 @@ class DecodedImage:
     check_integrity: Callable[[], None] = field(default=lambda: None)
     video_frame: "VideoFrame | None" = None  # as FFmpeg decoded it, if it is from a video
     # What `scaled` made last. Detection asks for it again for each rotation.
-    _latest: tuple[tuple[int, int], Image.Image] | None = field(default=None, init=False)
+    _latest: tuple[object, Image.Image] | None = field(default=None, init=False)
 
     def colour(self) -> Image.Image:
         """The whole image as it is displayed, in RGB."""
         return self.orientation.upright(self.decode_colour()).resize(self.size)
 
-    def scaled(self, size: tuple[int, int]) -> Image.Image:
-        """The whole image in grey, resized to within a pixel of `(width, height)`."""
-        if not self._latest or self._latest[0] != size:
-            self._latest = size, self._resized(size)
+    def scaled(self, size: tuple[int, int], sampled: bool = False) -> Image.Image:
+        """The whole image in grey, resized to within a pixel of `(width, height)`.
+
+        If `sampled`, it is shrunk by a whole number first, and then takes the nearest pixels.
+        """
+        if not self._latest or self._latest[0] != (size, sampled):
+            self._latest = (size, sampled), self._resized(size, sampled)
         return self._latest[1]
 
-    def _resized(self, size: tuple[int, int]) -> Image.Image:
+    def _resized(self, size: tuple[int, int], sampled: bool) -> Image.Image:
         width, height = self.orientation.size(size)
         image = self._source(self.grey.width / width)
         factor = round(image.width / width)
@@ -105,6 +116,8 @@ class DecodedImage:
             and max(abs(image.width / factor - width), abs(image.height / factor - height)) < 1
         ):
             image = self._reduced(image, factor, (0, 0, *image.size))
+        elif sampled and image.width > width:
+            image = sample(image, (width, height))
         elif image.size != (width, height):
             image = image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=1.5)
         image = self.orientation.upright(image)

@@ -6,7 +6,23 @@ import simplejpeg
 from PIL import Image
 
 SIGNATURE = b"\xff\xd8\xff"
+HEADER = 2048  # bytes, which hold the whole of a header that has no metadata
+_EXIF_OR_XMP = b"\xff\xe1"  # the marker APP1
 _SLACK = 8  # bytes that a camera may leave unused before a marker
+
+
+def plain_size(start: bytes) -> tuple[int, int] | None:
+    """The `(width, height)` from a JPEG's first bytes, if it is not CMYK and no tag can turn it.
+
+    That spares Pillow's reading of the header, which takes a tenth of a small photo's time.
+    """
+    if _EXIF_OR_XMP in start:
+        return None
+    try:
+        height, width, colours, _ = simplejpeg.decode_jpeg_header(start)
+    except (ValueError, KeyError):
+        return None
+    return (width, height) if colours in ("Gray", "YCbCr") else None
 
 
 def decode_grey(data: bytes, size: tuple[int, int]) -> Image.Image | None:

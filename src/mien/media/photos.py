@@ -12,7 +12,6 @@ from typing import Any, BinaryIO, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
-from PIL.JpegImagePlugin import JpegImageFile
 
 from mien.errors import MienError, TooLargeError, UsageError
 from mien.media import jpeg
@@ -126,11 +125,12 @@ def _decoding(source: str | None) -> Iterator[None]:
 
 def _from_file(file: BinaryIO, source: str | None, max_pixels: int) -> DecodedImage:
     with _decoding(source):
+        file.seek(0)
+        if file.read(3) == jpeg.SIGNATURE:
+            file.seek(0)
+            return _from_jpeg(file, source, max_pixels)
         image = _identify(file)
         check_size(image.size, max_pixels=max_pixels)
-        if isinstance(image, JpegImageFile):
-            file.seek(0)
-            return _from_jpeg(image, file.read(), source)
         decoded = _from_image(image)
         if image.format == "PNG":
             file.seek(0)
@@ -154,9 +154,15 @@ def _png_is_damaged(data: bytes) -> bool:
     return False
 
 
-def _from_jpeg(header: JpegImageFile, data: bytes, source: str | None) -> DecodedImage:
+def _from_jpeg(file: BinaryIO, source: str | None, max_pixels: int) -> DecodedImage:
     """A JPEG holds its luma apart from its chroma, and can be decoded at a smaller size."""
-    width, height = size = header.size
+    size, orientation, cmyk = jpeg.plain_size(file.read(jpeg.HEADER)), UPRIGHT, False
+    if not size:
+        header = _identify(file)
+        size, orientation, cmyk = header.size, _orientation(header), header.mode == "CMYK"
+    check_size(size, max_pixels=max_pixels)
+    file.seek(0)
+    data, (width, height) = file.read(), size
 
     def with_pillow(mode: str, reduction: int) -> Image.Image:
         with _decoding(source):
@@ -166,7 +172,7 @@ def _from_jpeg(header: JpegImageFile, data: bytes, source: str | None) -> Decode
 
     def with_libjpeg(reduction: int) -> Image.Image | None:
         # Only Pillow turns CMYK to grey as it does in other formats.
-        if header.mode == "CMYK":
+        if cmyk:
             return None
         return jpeg.decode_grey(data, (-(-width // reduction), -(-height // reduction)))
 
@@ -177,7 +183,7 @@ def _from_jpeg(header: JpegImageFile, data: bytes, source: str | None) -> Decode
     reduction = next(
         n for least, n in _DRAFTS.items() if width * height >= least and n <= min(size)
     )
-    clean, orientation = with_libjpeg(reduction), _orientation(header)
+    clean = with_libjpeg(reduction)
     decoded = DecodedImage(
         orientation.size(size),
         clean or with_pillow("L", reduction),

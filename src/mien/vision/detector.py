@@ -6,7 +6,7 @@ import math
 import numpy as np
 from PIL import Image
 
-from mien.media.image import DecodedImage, Pixels
+from mien.media.image import DecodedImage, Pixels, sample
 from mien.vision.detections import Detections
 from mien.vision.networks import NetworkSet
 from mien.vision.networks.contract import DetectorContract
@@ -46,7 +46,7 @@ def propose(
         return max(1, round(width * smallest / face)), max(1, round(height * smallest / face))
 
     base_face = max(default, _tiny(image.size)) if min(width, height) >= 1024 else default
-    levels = [image.scaled(size_for(base_face))]
+    levels = [image.scaled(size_for(base_face), contract.sampled)]
     while min(levels[-1].size) >= LEVEL_STEP * 24:
         levels.append(levels[-1].reduce(LEVEL_STEP))
     # A dark image would use only a few of the int8 network's 256 values.
@@ -72,9 +72,9 @@ def propose(
             return Detections.from_rows(sorted(rows, reverse=True))
         reached = wanted if reached < LONGEST_STEP * wanted else reached / LEVEL_STEP
         if reached < base_face:
-            level = image.scaled(size_for(reached))
+            level = image.scaled(size_for(reached), contract.sampled)
         else:
-            level = _shrunk(base, size_for(reached))
+            level = (sample if contract.sampled else _shrunk)(base, size_for(reached))
         rows += scan(level, width / level.width, height / level.height)
 
 

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from mien.media.image import DecodedImage, Pixels
 from mien.vision.detections import Detections
 from mien.vision.networks import NetworkSet
-from mien.vision.parts import refine_parts
-from mien.vision.tracks import Keyframe, Snapshot, Track
+from mien.vision.tracks import Snapshot, Track
 
 BLOCKS = 16  # along each side of the aligned crop; their means are compared, which evens out noise
 SLOW = 0.22  # sides of that crop a second
@@ -22,29 +21,27 @@ SLOW = 0.22  # sides of that crop a second
 
 def unmoved(
     networks: NetworkSet, image: DecodedImage, tracks: Sequence[Track], time: float
-) -> tuple[Detections, dict[int, Keyframe]]:
-    """The faces of those `tracks` that need no new fit, and in that order their keyframes by id."""
+) -> tuple[Detections, dict[int, Track]]:
+    """The faces of those `tracks` that need no new fit, and in that order those tracks by id."""
     contract, side = networks.contract.parts, networks.contract.expression.side
-    keyframes, crops, landmarks = {}, [], []
+    still, keyframes, crops = {}, [], []
     for track in tracks:
         key = track.keyframe
         if contract and key and time - key.snapshot.time <= contract.still_seconds:
             crop = image.crop(*key.snapshot.alignment, side)
             if _change(key.snapshot.aligned, crop) < contract.still_change:
-                keyframes[track.id] = key
+                still[track.id] = track
+                keyframes.append(key)
                 crops.append(crop)
-                landmarks.append(track.landmarks)
-    faces = Detections.from_rows([key.row for key in keyframes.values()])
-    if contract and keyframes:
-        faces.landmarks = np.array(landmarks, np.float64)
-        alignments = np.array([key.snapshot.alignment for key in keyframes.values()])
+    landmarks = np.array([key.landmarks for key in keyframes], np.float64)
+    faces = Detections.from_rows([key.row for key in keyframes], landmarks if still else None)
+    if still:
         faces.outputs = {
             "evidence": faces.scores,
-            "alignment": alignments,
+            "alignment": np.array([key.snapshot.alignment for key in keyframes]),
             "aligned": np.array(crops),
         }
-        faces.landmarks = refine_parts(networks, faces, contract)
-    return faces, keyframes
+    return faces, still
 
 
 def is_slow(before: Track, now: Snapshot) -> bool:

@@ -57,29 +57,31 @@ def refine(
     image: DecodedImage,
     crops: Sequence[Similarity],
     reject_logits: Sequence[float],
-    rough: bool = False,
+    plain_tolerance: float = 0,
     passes: int = MAX_PASSES,
 ) -> Detections:
     """Fit each crop, and fit again while its face is far from where it was looked for.
 
-    A crop whose score is under its own of `reject_logits` gets no further pass. If `rough`, a plain
-    face may be further off.
+    A crop whose score is under its own of `reject_logits` gets no further pass. A plain face may be
+    as far off as `plain_tolerance`, in sides of the crop.
     """
     if not crops:
         return Detections.from_rows([])
     faces = fit(networks, image, crops)
-    better, plain = crops_around(networks, faces), networks.contract.landmarks.plain_logit
+    better, contract = crops_around(networks, faces), networks.contract.landmarks
     again = [
         i
         for i, score in enumerate(faces.scores.tolist())
         if score >= reject_logits[i]
         and _offset(crops[i], better[i])
-        >= (ROUGH_TOLERANCE if rough and score > plain else TOLERANCE)
+        >= max(TOLERANCE, plain_tolerance * (score > contract.plain_logit))
     ]
     if passes == 1 or not again:
         return faces
     rejects = [reject_logits[i] for i in again]
-    refined = refine(networks, image, [better[i] for i in again], rejects, rough, passes - 1)
+    refined = refine(
+        networks, image, [better[i] for i in again], rejects, plain_tolerance, passes - 1
+    )
     if len(again) == len(faces):
         return refined
     latest = {i: len(faces) + k for k, i in enumerate(again)}

@@ -5,6 +5,7 @@ moves both sides together. The `parts` network sees one eye with its brow, or on
 so each follows its own movement. The left side is mirrored, and looks like the right to it.
 """
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -16,60 +17,12 @@ from mien.vision.networks import NetworkSet
 from mien.vision.networks.contract import PartsContract
 
 # The points that the network gives, on the person's right and left: a brow, an eye, half the lips.
-SIDES = np.array(
-    [
-        [
-            17,
-            18,
-            19,
-            20,
-            21,
-            36,
-            37,
-            38,
-            39,
-            40,
-            41,
-            48,
-            49,
-            50,
-            51,
-            57,
-            58,
-            59,
-            60,
-            61,
-            62,
-            66,
-            67,
-        ],
-        [
-            26,
-            25,
-            24,
-            23,
-            22,
-            45,
-            44,
-            43,
-            42,
-            47,
-            46,
-            54,
-            53,
-            52,
-            51,
-            57,
-            56,
-            55,
-            64,
-            63,
-            62,
-            66,
-            65,
-        ],
-    ]
-)
+# fmt: off
+SIDES = np.array([
+    [17, 18, 19, 20, 21, 36, 37, 38, 39, 40, 41, 48, 49, 50, 51, 57, 58, 59, 60, 61, 62, 66, 67],
+    [26, 25, 24, 23, 22, 45, 44, 43, 42, 47, 46, 54, 53, 52, 51, 57, 56, 55, 64, 63, 62, 66, 65],
+])
+# fmt: on
 PART = np.array([0] * 11 + [1] * 12)  # which of a side's two patches shows each of those points
 _STARTS, _COUNTS = [0, 11], np.bincount(PART)
 # Each point's places in a face's two rows of answers. Those on the lips' midline have two.
@@ -85,8 +38,15 @@ def patch_offsets(side: int, patch: int) -> NDArray[np.intp]:
     return np.array([right, right[:, ::-1]])[:, None]
 
 
-def refine_parts(networks: NetworkSet, faces: Detections, contract: PartsContract) -> Floats:
-    """The `(n, 68, 2)` landmarks of faces that have their aligned crops, refined."""
+def refine_parts(networks: NetworkSet, batch: Sequence[Detections]) -> None:
+    """Replace the landmarks of faces that have their aligned crops. Many at once cost less each."""
+    if (contract := networks.contract.parts) and (faces := Detections.concatenate(batch)):
+        landmarks, start = _refined(networks, faces, contract), 0
+        for each in batch:
+            each.landmarks, start = landmarks[start : start + len(each)], start + len(each)
+
+
+def _refined(networks: NetworkSet, faces: Detections, contract: PartsContract) -> Floats:
     aligned, alignment = faces.outputs["aligned"], faces.outputs["alignment"]
     (count, side, _), patch = aligned.shape, contract.patch
     step = alignment[:, 1:] / side  # one pixel along the crop's top edge

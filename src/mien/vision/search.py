@@ -13,7 +13,7 @@ from mien.vision.boxes import Box, contains, nms, same_face
 from mien.vision.detections import Detections
 from mien.vision.detector import propose
 from mien.vision.geometry import Similarity, align
-from mien.vision.landmarks import crop_around, refine
+from mien.vision.landmarks import ROUGH_TOLERANCE, crop_around, refine
 from mien.vision.networks import NetworkSet, bundled_networks
 from mien.vision.parts import refine_parts
 from mien.vision.verification import Verification
@@ -28,6 +28,9 @@ CROWD = 6  # faces, from which a second thread is worth waking
 class FaceDetector:
     """Gives `Detections` with landmarks and aligned crops.
 
+    A call gives them whole. The other methods leave `refine_parts` to their callers, since that is
+    much quicker for a batch of images.
+
     Attributes:
         min_face: the smallest face that is wanted, in pixels; by default the image decides.
         rough: a crop whose face is plain, and nearly fills it, is fitted only once.
@@ -40,7 +43,13 @@ class FaceDetector:
     pool: Executor | None = None
 
     def __call__(self, image: DecodedImage, is_crop: bool = False) -> Detections:
-        """The faces of an image taken on its own. Having none must not be due to damage."""
+        """The faces of an image taken on its own."""
+        faces = self.locate(image, is_crop)
+        refine_parts(self.networks, [faces])
+        return faces
+
+    def locate(self, image: DecodedImage, is_crop: bool = False) -> Detections:
+        """The same faces, before `refine_parts`. Having none must not be due to damage."""
         if not (faces := self._in_crop(image) if is_crop else self._in_photo(image)):
             image.check_integrity()
         return faces
@@ -113,15 +122,13 @@ class FaceDetector:
         return Detections.concatenate([work(rows[: len(rows) // 2]), second.result()])
 
     def aligned(self, image: DecodedImage, faces: Detections) -> Detections:
-        """The same faces, with the outputs that an accepted face has, and refined landmarks."""
+        """The same faces, with the outputs that an accepted face has."""
         if faces:
             contract = self.networks.contract.expression
             crops = align(faces.landmarks, contract.scale, contract.lift)
             faces.outputs.setdefault("evidence", faces.scores)
             faces.outputs["alignment"] = np.array(crops)
             faces.outputs["aligned"] = np.array([image.crop(*c, contract.side) for c in crops])
-            if parts := self.networks.contract.parts:
-                faces.landmarks = refine_parts(self.networks, faces, parts)
         return faces
 
     @staticmethod
@@ -151,7 +158,7 @@ class FaceDetector:
     def _filling(self, image: DecodedImage, box: Box, share: float) -> Detections:
         x, y, width, height = box
         crop = crop_around(self.networks, (x, y, share * width, share * height))
-        return refine(self.networks, image, [crop], [-math.inf], self.rough)
+        return refine(self.networks, image, [crop], [-math.inf], self.rough * ROUGH_TOLERANCE)
 
     def _orientation(self, image: DecodedImage, faces: Detections) -> int:
         """By how many quarter turns clockwise the image seems to be rotated."""

@@ -11,14 +11,11 @@ import numpy as np
 from mien.media.image import DecodedFrame
 from mien.vision.appearance import Scene
 from mien.vision.detections import Detections
-from mien.vision.geometry import Floats, Similarity
+from mien.vision.geometry import Similarity
 from mien.vision.keyframes import is_slow, unmoved
 from mien.vision.landmarks import crops_around
 from mien.vision.networks import NetworkSet
-from mien.vision.networks.contract import Contract, SpeechContract
 from mien.vision.search import FaceDetector
-from mien.vision.smoothing import smooth
-from mien.vision.speech import LONGEST_GAP, follow_lips, is_speech
 from mien.vision.tracks import Keyframe, Snapshot, Track
 
 MAX_GAP = 3.0  # seconds for which a hidden face keeps its id
@@ -49,8 +46,8 @@ class FaceTracker:
             t for t in self.tracks if time - t.last_seen <= MAX_GAP or self._is_visible(t)
         ]
         visible = [*filter(self._is_visible, self.tracks)]
-        faces, keyframes = unmoved(detector.networks, image, visible, time)
-        if crops := [track.crop for track in visible if track.id not in keyframes]:
+        faces, still = unmoved(detector.networks, image, visible, time)
+        if crops := [track.crop for track in visible if track.id not in still]:
             followed = detector.follow(image, crops, faces.boxes.tolist())
             faces = Detections.concatenate([faces, followed])
         if proposals is None and len(faces) < len(visible):
@@ -59,7 +56,7 @@ class FaceTracker:
             newcomers = detector.confirm(image, proposals, faces.boxes.tolist())
             faces = Detections.concatenate([faces, newcomers])
         if faces:
-            faces = self._associate(detector.networks, faces, [*keyframes.values()], frame, time)
+            faces = self._associate(detector.networks, faces, [*still.values()], frame, time)
         self.last_time = time
         return faces
 
@@ -75,8 +72,7 @@ class FaceTracker:
                 return Similarity(centre, axis * math.sqrt(x_scale * y_scale))
 
             self.tracks = [
-                replace(track, crop=rescaled(*track.crop), landmarks=None, keyframe=None)
-                for track in self.tracks
+                replace(track, crop=rescaled(*track.crop), keyframe=None) for track in self.tracks
             ]
         self.size = size
 
@@ -84,83 +80,76 @@ class FaceTracker:
         self,
         networks: NetworkSet,
         faces: Detections,
-        keyframes: list[Keyframe],
+        still: list[Track],
         frame: DecodedFrame,
         time: float,
     ) -> Detections:
         """Give each face the id of the nearest track that accepts it, or a new one.
 
-        The first faces were not fitted in this frame, and `keyframes` are theirs.
+        The first faces are those of the `still` tracks, and were not fitted in this frame.
         """
-        scene, timed, crops = (
-            Scene(frame.image),
-            frame.time is not None,
-            crops_around(networks, faces),
-        )
+        scene, timed = Scene(frame.image), frame.time is not None
+        crops = crops_around(networks, faces)
         now = [
             Snapshot(frame.number, time, alignment).showing(aligned, scene)
             for alignment, aligned in zip(faces.alignments, faces.outputs["aligned"], strict=True)
         ]
-        pairs = sorted(
-            (distance + (time - track.last_seen) / MAX_GAP, distance, f, t)
-            for t, track in enumerate(self.tracks)
-            for f, distance in enumerate(map(track.crop.distance, crops))
-        )
-        ids, free = dict[int, int](), set(range(len(self.tracks)))
-        for _, distance, f, t in pairs:
-            if f in ids or t not in free:
-                continue
-            track = self.tracks[t]
-            if not track.accepts(networks, now[f], distance, self._is_visible(track)):
-                continue
-            ids[f] = track.id
-            free.remove(t)
-            self.tracks[t] = Track(track.id, crops[f], track.with_snapshot(now[f]))
-            # Images that have no times may be separate photos, whose measures must not be mixed.
-            if timed:
-                key = keyframes[f] if f < len(keyframes) else Keyframe(now[f], faces.row(f))
-                _carry_on(track, self.tracks[t], faces.landmarks[f], key, networks.contract)
+        matches = self._match(networks, crops, now, dict(enumerate(still)))
+        continued = {}
+        for f, track in matches.items():
+            keyframe = None
+            if timed and networks.contract.parts and is_slow(track, now[f]):
+                keyframe = track.keyframe if f < len(still) else Keyframe.of(now[f], faces, f)
+            snapshots = track.with_snapshot(now[f])
+            continued[track.id] = Track(track.id, crops[f], snapshots, keyframe=keyframe)
 
+        ids = {f: track.id for f, track in matches.items()}
         needed = networks.contract.landmarks.track_evidence if timed else -math.inf
         evidence = faces.outputs["evidence"]
         new = [f for f in range(len(faces)) if f not in ids and evidence[f] >= needed]
-        lost = [self.tracks[t] for t in free if self._is_visible(self.tracks[t])]
+        lost = [t for t in self.tracks if t.id not in continued and self._is_visible(t)]
         taken = [crops[f] for f in ids.keys() | new]
-        if lost and taken and all(_is_replaced(networks, t, now[0], taken) for t in lost):
-            for t in free:
-                self.tracks[t] = replace(self.tracks[t], replaced=True)
+        cut = lost and taken and all(_is_replaced(networks, t, now[0], taken) for t in lost)
+        self.tracks = [
+            continued.get(t.id) or (replace(t, replaced=True) if cut else t) for t in self.tracks
+        ]
         for f in sorted(new, key=lambda f: faces.boxes[f, 0]):
             ids[f], self.next_id = self.next_id, self.next_id + 1
-            # A first fit is rough, so its landmarks are not averaged with the next.
             self.tracks.append(Track(ids[f], crops[f], [now[f]]))
         faces = faces[sorted(ids, key=ids.__getitem__)]
         faces.track_ids = np.array(sorted(ids.values()), np.int64)
-        if timed and (speech := networks.contract.speech):
-            faces.outputs["speaking"] = self._speaking(faces, time, speech)
         return faces
 
-    def _speaking(self, faces: Detections, time: float, contract: SpeechContract) -> Floats:
-        """1 or 0 for each face, or NaN if the frames are too far apart to tell."""
-        if LONGEST_GAP < time - self.last_time < math.inf:
-            return np.full(len(faces), np.nan)
-        lips = {track.id: track.lips for track in self.tracks}
-        return np.array([is_speech(lips[i], contract) for i in faces.track_ids.tolist()], float)
+    def _match(
+        self,
+        networks: NetworkSet,
+        crops: list[Similarity],
+        now: list[Snapshot],
+        matches: dict[int, Track],
+    ) -> dict[int, Track]:
+        """Add to `matches`, which are tracks by their faces' indices. The nearest go first."""
+        taken, time = {track.id for track in matches.values()}, now[0].time
+        # Most faces are where their tracks were, so the many distant pairs are seldom needed.
+        for reach in SAME_PLACE, math.inf:
+            faces = [(f, crop) for f, crop in enumerate(crops) if f not in matches]
+            pairs = sorted(
+                (distance + (time - track.last_seen) / MAX_GAP, distance, f, t)
+                for t, track in enumerate(self.tracks)
+                if track.id not in taken
+                for f, crop in faces
+                if abs(crop.centre - track.crop.centre) < reach * abs(track.crop.axis)
+                for distance in [track.crop.distance(crop)]
+            )
+            for cost, distance, f, t in pairs:
+                track = self.tracks[t]
+                free = cost < reach and f not in matches and track.id not in taken
+                if free and track.accepts(networks, now[f], distance, self._is_visible(track)):
+                    matches[f] = track
+                    taken.add(track.id)
+        return matches
 
 
 def _is_replaced(networks: NetworkSet, lost: Track, now: Snapshot, taken: list[Similarity]) -> bool:
     """Whether a cut hid it. With a learned appearance, another face in its place shows that too."""
     in_place = networks.contract.appearance and min(map(lost.crop.distance, taken)) < SAME_PLACE
     return in_place or lost.is_cut_from(now)
-
-
-def _carry_on(
-    before: Track, track: Track, landmarks: Floats, keyframe: Keyframe, contract: Contract
-) -> None:
-    """Give `track` the motion that leads from `before`, and smooth its `landmarks` in place."""
-    now, seconds = track.snapshots[0], track.last_seen - before.last_seen
-    if contract.speech and seconds <= LONGEST_GAP:
-        track.lips = follow_lips(before.lips, landmarks, now.alignment, now.time, contract.speech)
-    if before.landmarks is not None:
-        landmarks[:] = smooth(before.landmarks, landmarks, abs(now.alignment.axis), seconds)
-    track.landmarks = landmarks.astype(np.float32)
-    track.keyframe = keyframe if contract.parts and is_slow(before, now) else None

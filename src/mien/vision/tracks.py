@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mien.media.image import DecodedImage, Pixels
 from mien.vision.appearance import Scene, Template, embed, face_template
+from mien.vision.detections import Detections
 from mien.vision.geometry import Similarity
 from mien.vision.networks import NetworkSet
-from mien.vision.speech import LipMotion
 
 SNAPSHOT_INTERVAL, SNAPSHOT_SPAN = 0.3, 1.3  # seconds between a track's snapshots, and in all
 # Two people posed alike in one studio reach a correlation of 0.96, while one person's falls to 0.9
@@ -57,31 +57,37 @@ class Snapshot:
 
 
 class Keyframe(NamedTuple):
-    """The landmark network's latest fit of a track. `row` is as `Detections.from_rows` takes it."""
+    """The landmark network's latest fit of a track.
+
+    Attributes:
+        row: as `Detections.from_rows` takes it.
+        landmarks: `(68, 2)`, not refined; in single precision, since a checkpoint has them.
+    """
 
     snapshot: Snapshot
     row: list[float]
+    landmarks: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, faces: Detections, index: int) -> Self:
+        return cls(snapshot, faces.row(index), faces.landmarks[index].astype(np.float32))
 
 
-@dataclass
+@dataclass(frozen=True, slots=True)
 class Track:
     """One person's face up to one frame. The next frame makes a new Track, and leaves this one be.
 
     Attributes:
         crop: where the landmark network is to look next.
         snapshots: the latest first. The older ones remember a face as a hand slides over it.
-        landmarks: `(68, 2)`, as last reported; in single precision, since a checkpoint has them.
         replaced: a cut to someone else hid it, so a face in its place need not be its own.
-        lips: their recent motion, if the frames have been close enough in time to show it.
         keyframe: if the next frame may do without a fit of its own.
     """
 
     id: int
     crop: Similarity
     snapshots: list[Snapshot]
-    landmarks: NDArray[np.float32] | None = None
     replaced: bool = False
-    lips: LipMotion | None = None
     keyframe: Keyframe | None = None
 
     @property

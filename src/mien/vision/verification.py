@@ -84,7 +84,8 @@ class Verification:
                 later = map(self._test, (i for i in self._apart if i > test.proposal))
                 tests += [each for each in later if each and each not in self._fits]
             crops = [self._crops[each.proposal] for each in tests]
-            batch = refine(self._networks, self._image, crops, [each.reject for each in tests])
+            rejects, tolerance = [each.reject for each in tests], self._contract.plain_tolerance
+            batch = refine(self._networks, self._image, crops, rejects, tolerance)
             self._fits |= {each: (batch, row) for row, each in enumerate(tests)}
         return self._fits[test]
 

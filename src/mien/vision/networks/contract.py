@@ -21,6 +21,7 @@ class DetectorContract:
         proposal_logit: the lowest score of a proposal.
         hint_logit: the score of a proposal that earns a photo a finer scan.
         sure_logit: the score of a proposal whose size may end the scan early.
+        sampled: its images are shrunk by `image.sample`, which is several times as fast as a filter.
     """
 
     size_multiple: int
@@ -30,6 +31,7 @@ class DetectorContract:
     proposal_logit: float
     hint_logit: float
     sure_logit: float
+    sampled: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,8 @@ class LandmarkContract:
         first_evidence, further_evidence: what an image's first face needs, and the others.
         track_evidence: what a new track needs, since a video gives false alarms many chances.
         upright_evidence: that of a face which settles which way up the image is.
+        plain_tolerance: how far a plain face may be from where it was proposed, in sides of the
+            crop, and not be fitted again; by default no further than any other.
         migrations: by an earlier set's `landmarks_hash`, and then by measure, how to convert
             its measures to this set's: twelve weights and an intercept.
     """
@@ -73,6 +77,7 @@ class LandmarkContract:
     further_evidence: float
     track_evidence: float
     upright_evidence: float
+    plain_tolerance: float = 0
     migrations: dict[str, dict[str, list[float]]] = field(default_factory=dict)
 
 
