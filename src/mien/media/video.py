@@ -86,8 +86,9 @@ class Video:
             self._close = stack.pop_all().close
         self._stream, self._format = stream, self._container.format.name
         self._convert = FrameConverter(stream, path, max_pixels)
-        self._time_base = Fraction(stream.time_base or 1)
-        self.rate = Fraction(stream.guessed_rate or 25)
+        # PyAV's rationals are of its own type from version 19, and their products are Fractions.
+        self._time_base = Fraction(1) * (stream.time_base or 1)
+        self.rate = Fraction(1) * (stream.guessed_rate or 25)
         self.duration = (self._container.duration or 0) / av.time_base
         self.start = 0.0
 

@@ -164,6 +164,7 @@ def _sound(
         # The sound ends where the file is damaged; reading the picture reports that.
         with suppress(av.FFmpegError):
             for packet in source.demux(tuple(source.streams[i] for i in copied | converted)):
+                assert packet.stream is not None
                 index = packet.stream.index
                 if packet.pts is not None:
                     packet.dts = packet.pts = packet.pts - round(start / packet.time_base)

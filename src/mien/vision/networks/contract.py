@@ -21,7 +21,7 @@ class DetectorContract:
         proposal_logit: the lowest score of a proposal.
         hint_logit: the score of a proposal that earns a photo a finer scan.
         sure_logit: the score of a proposal whose size may end the scan early.
-        sampled: its images are shrunk by `image.sample`, which is several times as fast as a filter.
+        sampled: its images are shrunk by `image.sample`, which is much quicker than a filter.
     """
 
     size_multiple: int
