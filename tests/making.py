@@ -15,8 +15,12 @@ EXAMPLES = ROOT / "examples"
 ASTRONAUT = Image.open(EXAMPLES / "astronaut.jpg").copy()
 ADMIRAL = Image.open(EXAMPLES / "admiral.jpg").copy()
 CAT = Image.open(EXAMPLES / "cat.jpg").copy()
-# The networks that release 0.3.0 bundled, which have no action units and no learned appearance.
-OLD_MODEL = Model.of_networks(Model.load(ROOT / "tests/fixtures/0.3.0/fusion.mien").networks)
+# The networks that earlier releases bundled.
+OLD_MODELS = {
+    release: Model.of_networks(Model.load(ROOT / f"tests/fixtures/{release}/fusion.mien").networks)
+    for release in ("0.3.0", "0.4.0")
+}
+OLD_MODEL = OLD_MODELS["0.3.0"]  # with no action units and no learned appearance
 ASTRONAUT_BOX = (178, 60, 94, 118)
 # Head and shoulders, with each face in the same place and of the same size.
 HEADS = {

@@ -1,12 +1,14 @@
-"""Fit the conversion of an earlier landmark network's baselines, and add it to a set's contract.
+"""Fit the conversion of earlier networks' baselines, and add it to a set's contract.
 
-Each of the new measures is a linear function of the old twelve, fitted on photos of resting faces.
-The eyes' openings are left out, since earlier networks did not measure them.
+Each of the new measures is a linear function of the old twelve, and each action unit of the old
+sixteen, fitted on photos of resting faces. A set with no parts network did not measure the eyes'
+openings, so they are left out.
 """
 
 import argparse
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +17,7 @@ import mien
 from mien.vision.geometry import MEASURES
 from mien.vision.networks import NetworkSet, landmarks_hash
 
-CONVERTED = [name for name in MEASURES if not name.startswith("eye_opening")]
-RIDGE = 0.02  # of the old measures' mean variance; it pulls towards changing nothing
+RIDGE = 0.02  # of the old values' mean variance; it pulls towards changing nothing
 
 
 def largest_faces(networks: NetworkSet, photos: list[Path]) -> list[mien.Face | None]:
@@ -28,17 +29,24 @@ def is_resting(face: mien.Face | None) -> bool:
     return bool(face) and face.expression == "neutral" and face.quality == "ok"
 
 
-def measures_of(faces: list[mien.Face]) -> np.ndarray:
-    return np.array([[getattr(face, name) for name in MEASURES] for face in faces])
-
-
 def fit(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """From `(n, 12)` measures of each: a row for each new measure, of weights and an intercept."""
-    centred, change = old - old.mean(0), new - old
+    """From `(n, k)` values of each: a row for each new value, of k weights and an intercept."""
+    centred, change, identity = old - old.mean(0), new - old, np.eye(old.shape[1])
     scatter = centred.T @ centred
-    scatter += RIDGE * np.trace(scatter) / len(MEASURES) * np.eye(len(MEASURES))
-    weights = np.eye(len(MEASURES)) + np.linalg.solve(scatter, centred.T @ change)
+    scatter += RIDGE * np.trace(scatter) / len(identity) * identity
+    weights = identity + np.linalg.solve(scatter, centred.T @ change)
     return np.column_stack([weights.T, np.median(new - old @ weights, 0)])
+
+
+def conversion(pairs: list[tuple[mien.Face, mien.Face]], names: Sequence[str]) -> dict[str, list]:
+    """The rows of `fit` by name, from pairs of an old and a new face. It prints the errors."""
+    old, new = np.array(
+        [[[getattr(f, name) for name in names] for f in pair] for pair in pairs]
+    ).swapaxes(0, 1)
+    rows = fit(old, new).round(4)
+    errors = np.median(abs(old @ rows[:, :-1].T + rows[:, -1] - new), 0).round(3).tolist()
+    print(f"{len(old)} faces; median errors:", dict(zip(names, errors, strict=True)))
+    return dict(zip(names, rows.tolist(), strict=True))
 
 
 def main() -> None:
@@ -54,19 +62,20 @@ def main() -> None:
     )
     found = zip(photos, largest_faces(networks, photos), strict=True)
     resting = {photo: face for photo, face in found if is_resting(face)}
-    migrations = networks.contract_data["landmarks"].setdefault("migrations", {})
+    measures, units = (
+        networks.contract_data[part].setdefault("migrations", {})
+        for part in ("landmarks", "expression")
+    )
     for earlier in map(NetworkSet.load, options.old):
         pairs = zip(largest_faces(earlier, [*resting]), resting.values(), strict=True)
         same = [(a, b) for a, b in pairs if a and abs(a.x - b.x) < b.w / 4]
-        old, new = map(measures_of, zip(*same, strict=True))
-        rows = fit(old, new).round(4)
-        errors = np.median(abs(old @ rows[:, :-1].T + rows[:, -1] - new), 0)
-        print(
-            f"{len(old)} faces; median errors:",
-            dict(zip(MEASURES, errors.round(3).tolist(), strict=True)),
-        )
-        by_name = dict(zip(MEASURES, rows.tolist(), strict=True))
-        migrations[landmarks_hash(earlier.hashes)] = {name: by_name[name] for name in CONVERTED}
+        measures[landmarks_hash(earlier.hashes)] = {
+            name: row
+            for name, row in conversion(same, MEASURES).items()
+            if earlier.contract.parts or not name.startswith("eye_opening")
+        }
+        if names := earlier.contract.expression.heads.get("action_units"):
+            units[earlier.hashes["expression"]] = conversion(same, names)
     # A list of numbers stays on one line.
     text = json.dumps(networks.contract_data, indent=2)
     text = re.sub(r"\[[^][{}]*]", lambda items: json.dumps(json.loads(items[0])), text)

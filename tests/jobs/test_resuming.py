@@ -235,19 +235,23 @@ def test_a_second_run_on_one_output_is_refused(tmp_path):
         assert os.listdir(tmp_path) == [".t.csv.mien-job"]
 
 
-def test_a_job_that_0_3_0_began_starts_again_and_a_newer_format_is_left_alone(analyze, tmp_path):
+@pytest.mark.parametrize(("release", "version"), [("0.3.0", 1), ("0.4.0", 2)])
+def test_an_earlier_release_s_job_starts_again_and_a_newer_format_is_left_alone(
+    analyze, tmp_path, release, version
+):
     def write(script):
         with closing(sqlite3.connect(".t.csv.mien-job/job.sqlite")) as database:
             database.executescript(script)
 
     os.mkdir(".t.csv.mien-job")
-    old = ROOT / "tests/fixtures/0.3.0"  # whose job was stopped in the second of these
+    old = ROOT / "tests/fixtures"  # each job was stopped in the second of these
     inputs = [
-        shutil.copy(path, path.name) for path in (EXAMPLES / "astronaut.jpg", old / "walk.mp4")
+        shutil.copy(path, path.name)
+        for path in (EXAMPLES / "astronaut.jpg", old / "0.3.0/walk.mp4")
     ]
-    write((old / "unfinished-job.sql").read_text() + "PRAGMA user_version = 99;")
+    write((old / release / "unfinished-job.sql").read_text() + "PRAGMA user_version = 99;")
     assert "newer mien" in analyze(*inputs, "-o", "t.csv").stderr
-    write("PRAGMA user_version = 1")
+    write(f"PRAGMA user_version = {version}")
     result = analyze(*inputs, "-o", "t.csv")
     assert (result.exit_code, "2 files is set aside, and starts again" in result.stderr) == (
         0,

@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 
 import mien
+from mien.analysis.results import ACTION_UNITS
 from mien.analysis.settings import write_settings
 from mien.study import baselines
 from mien.study.baseline_file import Baseline, read_baseline, write_baseline
 from mien.vision.geometry import MEASURES
-from mien.vision.networks import Network, NetworkSet, bundled_networks
-from tests.making import OLD_MODEL, ROOT
+from mien.vision.networks import Network, NetworkSet, bundled_networks, landmarks_hash
+from tests.making import EXAMPLES, OLD_MODEL, OLD_MODELS, ROOT
 from tests.study.tables import cells, recording, resting, track
 
 OLD = ROOT / "tests/fixtures/0.3.0/baseline.json"
@@ -60,12 +61,23 @@ def test_a_recordings_own_file_comes_before_its_participants(command):
     assert [row["delta_jaw_drop"] for row in rows] == [0.4, 0.3, 0.2, 0.1]
 
 
-def test_converted_baselines_leave_the_median_resting_face_unchanged(data):
-    valid, old = np.load(data / "ferplus/valid.npz"), read_baseline(str(OLD)).landmarks
-    changes = []
+def test_a_baseline_of_0_4_0_is_converted_whole(analyze):
+    (row,) = analyze(
+        EXAMPLES / "admiral.jpg", "--baseline", OLD.parent.parent / "0.4.0/baseline.json"
+    ).rows
+    assert [float(row[f"delta_{name}"]) for name in MEASURES] == pytest.approx([0] * 12, abs=0.03)
+    units = [abs(float(row[f"delta_{name}"])) for name in ACTION_UNITS]
+    assert np.median(units) < 0.03
+
+
+@pytest.mark.parametrize(("release", "count"), [("0.3.0", 10)])
+def test_converted_baselines_leave_the_median_resting_face_unchanged(data, release, count):
+    valid, old, changes = np.load(data / "ferplus/valid.npz"), OLD_MODELS[release], []
+    hashes, networks = old.networks.hashes, bundled_networks()
     for image in valid["images"][valid["votes"][:, 0] >= 9][:80]:
-        (then,), (now,) = (mien.analyze(image, crops=True, model=m) for m in (OLD_MODEL, None))
-        converted = bundled_networks().migrate_measures(old, then.to_dict())
+        (then,), (now,) = (mien.analyze(image, crops=True, model=m) for m in (old, None))
+        converted = networks.migrate_measures(landmarks_hash(hashes), then.to_dict())
+        converted |= networks.migrate_action_units(hashes["expression"], then.action_units)
         changes.append([getattr(now, name) - value for name, value in converted.items()])
-    assert np.shape(changes) == (80, 10)
+    assert np.shape(changes) == (80, count)
     assert abs(np.median(changes, 0)).max() < 0.02

@@ -125,6 +125,7 @@ def test_wrong_usage_is_refused_before_any_work(analyze, study, options):
     [
         ("format-1-fusion.mien", "format-1-baseline.json"),
         ("0.3.0/fusion.mien", "0.3.0/baseline.json"),
+        ("0.4.0/fusion.mien", "0.4.0/baseline.json"),
     ],
 )
 def test_an_old_baseline_goes_with_the_model_that_has_its_network(analyze, model, baseline):

@@ -112,8 +112,22 @@ class NetworkSet:
             return dict(measures)
         if not (weights := self.contract.landmarks.migrations.get(measured_by)):
             return None
-        old = [*(measures[name] for name in MEASURES), 1]
-        return {name: round(float(np.dot(row, old)), 4) for name, row in weights.items()}
+        return _converted(weights, [measures[name] for name in MEASURES])
+
+    def migrate_action_units(self, given_by: str, units: Mapping[str, float]) -> dict[str, float]:
+        """The same for its action units, from the expression network of the SHA-256 `given_by`.
+
+        The answer is empty if no conversion is known.
+        """
+        weights = self.contract.expression.migrations.get(given_by, {})
+        if weights.keys() != units.keys():
+            return {}
+        converted = _converted(weights, [units[name] for name in weights])
+        return {name: min(max(strength, 0.0), 1.0) for name, strength in converted.items()}
+
+
+def _converted(weights: Mapping[str, Sequence[float]], old: list[float]) -> dict[str, float]:
+    return {name: round(float(np.dot(row, [*old, 1])), 4) for name, row in weights.items()}
 
 
 def landmarks_hash(hashes: Mapping[str, str]) -> str:

@@ -90,6 +90,8 @@ class ExpressionContract:
         scale, lift: the alignment; see `geometry.align`.
         blurred: the sharpness under which an aligned crop is flagged; see `quality.sharpness`.
         heads: its further outputs, each with the names of its values.
+        migrations: by an earlier expression network's SHA-256, and then by action unit, how to
+            convert a resting face's strengths to this one's: a weight for each, and an intercept.
     """
 
     side: int
@@ -97,6 +99,7 @@ class ExpressionContract:
     lift: float
     blurred: float
     heads: dict[str, list[str]] = field(default_factory=dict)
+    migrations: dict[str, dict[str, list[float]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

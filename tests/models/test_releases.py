@@ -1,4 +1,4 @@
-"""What release 0.3.0 wrote, from the example photos, against what today's code gives."""
+"""What earlier releases wrote, from the example photos, against what today's code gives."""
 
 import csv
 import zipfile
@@ -7,11 +7,12 @@ import pytest
 
 import mien
 from mien.analysis.results import rows_of, table_columns
-from tests.making import EXAMPLES, OLD_MODEL, ROOT
+from tests.making import EXAMPLES, OLD_MODELS, ROOT
 
-FROZEN = ROOT / "tests/fixtures/0.3.0"
+FROZEN = ROOT / "tests/fixtures"
 # CPUs differ in their last bits, which an int8 network can magnify.
 TOLERANCES = {"box": 1, "landmark": 0.5, "pose": 1, "expression": 0.02, "measure": 0.01}
+TOLERANCES |= {"action_unit": 0.02, "gaze": 1}
 
 
 def assert_rows_match(frames, table, landmarks=False):
@@ -37,18 +38,23 @@ def photos(model):
     return [next(mien.stream(EXAMPLES / f"{name}.jpg", model=model)) for name in names]
 
 
-def test_its_networks_give_its_rows_for_photos():
-    assert_rows_match(photos(OLD_MODEL), "photos.csv", landmarks=True)
+@pytest.mark.parametrize("release", OLD_MODELS)
+def test_its_networks_give_its_rows_for_photos(release):
+    assert_rows_match(photos(OLD_MODELS[release]), f"{release}/photos.csv", landmarks=True)
 
 
-def test_its_networks_give_its_rows_for_a_video():
-    assert_rows_match(mien.stream(FROZEN / "walk.mp4", model=OLD_MODEL), "walk.csv")
+@pytest.mark.parametrize("release", OLD_MODELS)
+def test_its_networks_give_its_rows_for_a_video(release):
+    frames = mien.stream(FROZEN / "0.3.0/walk.mp4", model=OLD_MODELS[release])
+    assert_rows_match(frames, f"{release}/walk.csv")
 
 
-@pytest.mark.parametrize("method", ["fusion", "gabor-svm", "fisher-mlp"])
+@pytest.mark.parametrize(
+    "method", ["0.3.0/fusion", "0.3.0/gabor-svm", "0.3.0/fisher-mlp", "0.4.0/fusion"]
+)
 def test_its_models_give_its_rows_and_survive_being_saved_again(method, tmp_path):
-    path = FROZEN / "fusion.mien"
-    if method != "fusion":  # to save space, only that one holds the networks
+    path = (FROZEN / method).with_name("fusion.mien")
+    if not method.endswith("fusion"):  # to save space, only that one holds the networks
         with zipfile.ZipFile(path) as shared, zipfile.ZipFile(FROZEN / f"{method}.zip") as own:
             members = {name: own.read(name) for name in own.namelist()}
             members |= {name: shared.read(name) for name in ("detector.onnx", "landmarks.onnx")}
