@@ -15,9 +15,9 @@ from benchmarks.conditions import LIMITS, PROMISED, Change
 from benchmarks.harness import Goals, Rows, add_rivals, points_of, read_faces
 from benchmarks.networks.choice import SparseGoals, add_networks, analyze, model_of
 from benchmarks.reliability import calibration_error, draw_reliability
-from mien import Model
+from mien import Model, analyze_many
 from mien.methods.expression import CLASSES
-from training.datasets import data_folder, majority_labels, read_ferplus
+from training.datasets import data_folder, majority_labels, ravdess_frames, read_ferplus
 from training.labels import Labels
 
 JAFFE_CODES = ["NE", "HA", "SA", "SU", "FE", "DI", "AN"]
@@ -78,6 +78,16 @@ def jaffe(model: Model, rival: str = "") -> Answers:
     found = read_faces(*shlex.split(rival), "photos", folder) if rival else analyze(folder, model)
     truth = np.array([JAFFE_CODES.index(name[3:5]) for name in names])
     return Answers(truth, [found[name] for name in names])
+
+
+def ravdess(goals: Goals, model: Model) -> None:
+    """Four actors whom training leaves out. Not every frame of a clip shows what was acted."""
+    frames = [frame for frame in ravdess_frames("valid") if frame.expression in CLASSES]
+    found = analyze_many([frame.path for frame in frames], model=model, crops=True)
+    rows = [[face.to_dict() for face in frame.faces] for frame in found]
+    answers = Answers(np.array([CLASSES.index(frame.expression) for frame in frames]), rows)
+    what, detail = "RAVDESS, held-out actors: mean recall of frames", answers.recalls
+    goals.add(what, answers.mean_recall, "{:.1%}", detail=f"{detail}; of {len(frames):,}")
 
 
 def validation(goals: Goals, faces: Ferplus, diagram: Path | None, limits: bool) -> None:
@@ -149,6 +159,7 @@ def main() -> None:
     else:
         faces = Ferplus("valid", model, options.share)
         validation(goals, faces, options.diagram, options.limits)
+        ravdess(goals, model)
     sys.exit(goals.missed)
 
 

@@ -36,7 +36,9 @@ class Views:
         self.renders = renders[faces.sitter[renders].argsort()]
         self.counts = faces.sitter[renders].bincount()
         self.starts = self.counts.cumsum(0) - self.counts
-        self.sitters = Sampler((self.counts > 1).float())
+        # RAVDESS's actors are few, but the only real people who are seen in many expressions.
+        real = torch.arange(len(self.counts), device=DEVICE) >= sources.FIRST_ACTOR
+        self.sitters = Sampler((self.counts > 1) * (1 + 9.0 * real))
         self.backgrounds = Sampler(faces.weights(Source.BACKGROUNDS))
 
     def draw(self, count: int) -> tuple[Tensor, Tensor]:

@@ -53,31 +53,35 @@ class Atlas:
         Past its edge an image repeats its last pixel, or is reflected where `reflect` is set.
         """
         level = (steps / 0.75).log2().nan_to_num().clamp(0, LEVELS - 1).long()
-        start, height, width = (
-            table[images, level][:, None, None]
-            for table in (self.starts, self.heights, self.widths)
-        )
-        scale = torch.exp2(-level.float())[:, None, None]
-
-        def split(along: Tensor, size: Tensor) -> tuple[Tensor, Tensor]:
-            along, last = along * scale - 0.5, size - 1.001
-            if reflect is not None:
-                along = torch.where(
-                    reflect[:, None, None], last - (last - along.abs()).abs(), along
-                )
-            along = along.nan_to_num().clamp(min=0).minimum(last)
-            return along.long(), along.frac()
-
-        (x, across), (y, down) = split(places.real, width), split(places.imag, height)
-        above = start + y * width + x
-        top, bottom = (
-            self.pixels[index].float().lerp(self.pixels[1:][index].float(), across)
-            for index in (above, above + width)
-        )
-        return top.lerp(bottom, down) / 255
+        tables = (table[images, level] for table in (self.starts, self.heights, self.widths))
+        reflect = torch.zeros_like(level, dtype=torch.bool) if reflect is None else reflect
+        scaled = torch.view_as_real(places * torch.exp2(-level.float())[:, None, None])
+        columns = (column[:, None] for column in (*tables, reflect))
+        return _bilinear(self.pixels, scaled.flatten(1, 2), *columns).view(places.shape)
 
     def inside(self, images: Tensor, places: Tensor, inset: Tensor | float = 0) -> Tensor:
         """Whether each place is in its image, less the share `inset` of it at every edge."""
         x = places.real / self.widths[images, 0][:, None, None] - 0.5
         y = places.imag / self.heights[images, 0][:, None, None] - 0.5
         return x.abs().maximum(y.abs()) < 0.5 - inset
+
+
+@torch.compile(dynamic=True)  # one loop in place of thirty passes, and several times as fast
+def _bilinear(
+    pixels: Tensor, places: Tensor, start: Tensor, height: Tensor, width: Tensor, reflect: Tensor
+) -> Tensor:
+    """`places` are (crops, count, 2). Each of the rest but `pixels` is (crops, 1)."""
+
+    def split(along: Tensor, size: Tensor) -> tuple[Tensor, Tensor]:
+        along, last = along - 0.5, size - 1.001
+        along = torch.where(reflect, last - (last - along.abs()).abs(), along)
+        along = along.nan_to_num().clamp(min=0).minimum(last)
+        return along.long(), along - along.floor()
+
+    (x, across), (y, down) = split(places[..., 0], width), split(places[..., 1], height)
+    above = start + y * width + x
+    top, bottom = (
+        pixels[index].float().lerp(pixels[index + 1].float(), across)
+        for index in (above, above + width)
+    )
+    return top.lerp(bottom, down) / 255

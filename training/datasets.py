@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -22,6 +23,8 @@ KEYPOINTS = ("eye1", "eye2", "nose", "mouth1", "mouth2")
 VOTE_COLUMNS = [0, 1, 3, 2, 6, 5, 4]
 FER2013_NUMBERS = [6, 3, 4, 5, 2, 1, 0]
 FAIRFACE_COUNT = 40_000  # the first so many of its training images are used
+_AGES = {"03-Sep": "3-9", "Oct-19": "10-19"}  # of FairFace, which a spreadsheet turned into dates
+_RAVDESS_CLASSES = "neutral", "calm", "happy", "sad", "angry", "fear", "disgust", "surprise"
 
 
 def data_folder(name: str) -> Path:
@@ -108,6 +111,33 @@ def read_ferplus(split: str) -> dict[str, np.ndarray]:
 def fairface_file(number: int) -> Path:
     """One of FairFace's training images, which are numbered from 1."""
     return data_folder("fairface") / "train" / f"{number}.jpg"
+
+
+def fairface_labels(split: str) -> list[dict[str, str]]:
+    """The `file`, `age`, `gender` and `race` of each photo of "train" or "val" that is there."""
+    folder = data_folder("fairface")
+    with open(folder / f"fairface_label_{split}.csv", newline="") as file:
+        rows = [row | {"age": _AGES.get(row["age"], row["age"])} for row in csv.DictReader(file)]
+    return [row for row in rows if (folder / row["file"]).exists()]
+
+
+class ActedFrame(NamedTuple):
+    """A frame of RAVDESS. Its class and intensity are those that its whole clip was acted with."""
+
+    path: Path
+    actor: int
+    expression: str  # one of mien's classes, or "calm"
+    strong: bool
+
+
+def ravdess_frames(split: str) -> list[ActedFrame]:
+    """The frames of "train", which has actors 1 to 20, or of "valid", which has the other four."""
+    frames = []
+    for path in sorted(data_folder("ravdess").glob(f"{split}/*/*/*.jpg")):
+        _, _, emotion, intensity, _, _, actor = map(int, path.parent.name.split("-"))
+        if path.stat().st_size:
+            frames.append(ActedFrame(path, actor, _RAVDESS_CLASSES[emotion - 1], intensity == 2))
+    return frames
 
 
 def prepared(pattern: str) -> list[Path]:

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+HAS_BFLOAT16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
 _SINGLE = {"f": np.float32, "c": np.complex64}
 
 
@@ -17,8 +18,7 @@ def tensor(values: ArrayLike) -> Tensor:
 
 def autocast() -> torch.autocast:
     """Compute in bfloat16 where the hardware has it."""
-    fast = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(DEVICE, torch.bfloat16, enabled=fast)
+    return torch.autocast(DEVICE, torch.bfloat16, enabled=HAS_BFLOAT16)
 
 
 def uniform(low: float, high: float, *shape: int) -> Tensor:

@@ -18,11 +18,11 @@ WIDTHS = 16, -32, 32, -64, 64, 64, -128, 128, 128, -192
 
 
 def with_twins(pixels: Tensor) -> Tensor:
-    """The crops, then every fourth one again, placed as differently as two fits of one face."""
-    count = len(pixels[::4])
+    """The crops, then every eighth one again, placed as differently as two fits of one face."""
+    count = len(pixels[::8])
     places = placed(offsets(0.008, count), offsets(0.013, count).exp(), SIDE)
     at = 2 * torch.view_as_real(places)
-    twins = functional.grid_sample(pixels[::4], at, "bicubic", "border", align_corners=False)
+    twins = functional.grid_sample(pixels[::8], at, "bicubic", "border", align_corners=False)
     return torch.cat([pixels, twins])
 
 
@@ -42,7 +42,7 @@ def main() -> None:
 
     def terms(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
         outputs, twins = outputs.flatten(1).split(len(targets))
-        return losses(outputs, targets) | {"twins": unsteadiness(outputs[::4], twins)}
+        return losses(outputs, targets) | {"twins": unsteadiness(outputs[::8], twins)}
 
     train(shaped("expression", Expression, options), batch, terms, options)
 

@@ -77,14 +77,15 @@ class Views:
         hidden = (faces.targets[:, COVERED] == 1).any(1)
         photos = faces.weights(Source.FERPLUS, Source.FAIRFACE) > 0
         self.any = mixture(
-            (0.4, fer),
-            (0.38, renders),
-            (0.15, fairface),
+            (0.43, fer),
+            (0.37, renders),
+            (0.13, fairface),
             (0.04, scenes),
             (0.01, scenes * hidden),
             (0.01, photos * hidden),
             (0.01, photos * (faces.targets[:, unit(43)] > 0.7)),
         )
+        self.acted = Sampler(faces.weights(Source.RAVDESS))
         self.bare = mixture(
             (0.4, fer * faces.trusted * ~hidden),
             (0.4, fairface * faces.trusted * ~hidden),
@@ -107,12 +108,13 @@ class Views:
 
     def draw(self, count: int) -> tuple[Tensor, Tensor]:
         """The network's input and their targets, which are NaN where unknown."""
-        morphs, grafts, pastes = count // 8, count // 20, count // 16
+        morphs, grafts, pastes, acted = count // 10, count // 20, count // 20, count // 14
         rows = torch.cat(
             [
                 self.clear(morphs + grafts),
                 self.bare(pastes),
-                self.any(count - morphs - grafts - pastes),
+                self.any(count - morphs - grafts - pastes - acted),
+                self.acted(acted),
             ]
         )
         faces = self.faces[rows]
@@ -121,6 +123,8 @@ class Views:
         crops, inside = aligned_crops(self.atlas, faces, places)
         targets = torch.where(turned[:, None] & _GAZE, NAN, faces.targets)
 
+        part = slice(count - acted, count)
+        crops[part], inside[part] = self._completed(crops[part], faces[part], places[part]), True
         part = slice(morphs)
         crops[part], targets[part] = self._morphed(rows[part], places[part])
         part = slice(morphs, morphs + grafts)
@@ -144,6 +148,14 @@ class Views:
         flip = chance(0.5, count)
         targets[:, GAZE.start] *= 1 - 2 * flip
         return views.as_pixels(torch.where(flip[:, None, None], crops.flip(2), crops)), targets
+
+    def _completed(self, crops: Tensor, faces: Faces, places: Tensor) -> Tensor:
+        """RAVDESS's frames end above the chin, which must not tell them apart, so they get one."""
+        rest = self.faces[self.resting(len(faces))].sample(self.atlas, places)
+        heights = self.atlas.heights[faces.image, 0][:, None, None]
+        below = blending.ramp(faces.in_pixels(places).imag / heights - 0.98, 0.05)
+        cheeks = ((places.abs() < 0.4) & (places.imag > 0)) * (1 - below)
+        return crops.lerp(blending.relit(rest, crops, cheeks), below)
 
     def _alike(self, rows: Tensor) -> Tensor:
         """For each row, another of its class."""

@@ -19,7 +19,7 @@ NAN = float("nan")
 
 
 class Source(IntEnum):
-    FERPLUS, FAIRFACE, SCENES, RENDERS, FALSE_ALARMS, BACKGROUNDS = range(6)
+    FERPLUS, FAIRFACE, RAVDESS, SCENES, RENDERS, FALSE_ALARMS, BACKGROUNDS = range(7)
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """Train the landmark network.
 
-From a 64 x 64 crop it tells whether a face is in the middle, and gives its box, yaw, pitch and
-68 points. Each face is seen twice, as twins that differ by a nudge and often by a local warp or a
-grafted eye. The answers must differ by just as much, which steadies them and frees the two sides.
+From a 48 x 48 crop it tells whether a face is in the middle, and gives its box, yaw, pitch and
+68 points. It learns from the larger reference. Each face is seen twice, as twins that differ by a
+nudge. The answers must differ by just as much, which keeps them steady in video.
 """
 
 from dataclasses import dataclass
@@ -28,18 +28,18 @@ from training.networks import (
     complex_part,
 )
 
-WIDTHS = 16, -48, 48, -96, 96, 96, -160, 160, 64, 320
+WIDTHS = 32, 48, -80, 80, 80, -128, 128, 64, 256
 # Weights on the points' errors: the jaw, brows, nose, eyes and mouth.
 IMPORTANCE = tensor([0.5] * 17 + [1.3] * 10 + [0.8] * 9 + [1.5] * 12 + [1.1] * 20)
 SHARES = {
-    Source.FERPLUS: 0.08,
-    Source.FAIRFACE: 0.09,
-    Source.SCENES: 0.26,
-    Source.RENDERS: 0.25,
+    Source.FERPLUS: 0.13,
+    Source.FAIRFACE: 0.14,
+    Source.SCENES: 0.33,
+    Source.RENDERS: 0.09,
     Source.FALSE_ALARMS: 0.26,
-    Source.BACKGROUNDS: 0.06,
+    Source.BACKGROUNDS: 0.05,
 }
-GRAFTED_SHARE, ROUGH_SHARE = 0.16, 0.33
+ROUGH_SHARE = 0.45
 UNKNOWN = complex(NAN, NAN)
 
 
@@ -60,55 +60,27 @@ class Views:
     def __init__(self, atlas: Atlas, faces: Faces) -> None:
         self.atlas, self.faces, self.occluders = atlas, faces, blending.Occluders(atlas, faces)
         weights = faces.weights
-        # Shut eyes are few, so they are drawn more often.
-        shut = 1 + 3 * faces.closure.amax(1).nan_to_num() * faces.lids_trusted
-        self.any = mixture(
-            *((share, weights(source) * shut) for source, share in SHARES.items()),
-        )
+        self.any = mixture(*((share, weights(source)) for source, share in SHARES.items()))
         clear = faces.trusted & (faces.axis.abs() > 36)
         photos = Source.FERPLUS, Source.FAIRFACE, Source.SCENES
         self.clear = mixture(*((1, weights(source) * clear) for source in photos))
-        front = clear & faces.frontal(22)
-        self.frontal = mixture(*((1, weights(source) * front) for source in photos))
-        donors = faces.frontal(20) & faces.lids_trusted & (faces.occluder < 0)
-        real, rendered = (donors * (weights(*s) > 0) for s in (photos, [Source.RENDERS]))
-        is_shut, is_open = faces.closure.amin(1) > 0.85, faces.closure.amax(1) < 0.1
-        self.donors = mixture(
-            (0.4, real * is_shut), (0.2, rendered * is_shut), (0.3, real * is_open), (0.1, rendered)
-        )
         self.backgrounds = Sampler(weights(Source.BACKGROUNDS))
 
     def draw(self, count: int) -> tuple[Tensor, Targets]:
         pairs = count // 2
-        grafts, pastes = round(GRAFTED_SHARE * pairs), pairs // 16
-        rows = [self.frontal(grafts), self.clear(pastes), self.any(pairs - grafts - pastes)]
-        faces = self.faces[torch.cat(rows).repeat_interleave(2)]
+        pastes = pairs // 20
+        rows = torch.cat([self.clear(pastes), self.any(pairs - pastes)])
+        faces = self.faces[rows.repeat_interleave(2)]
         centres, axes = self._squares(faces)
-        places, points = placed(centres, axes, SIDE), faces.points.clone()
-        shown = places.clone()
-        strengths = 1.25 * (faces.trusted[1::2] & chance(0.85, pairs))
-        places[1::2], points[1::2] = blending.warp(places[1::2], points[1::2], strengths)
+        places = placed(centres, axes, SIDE)
         crops, inside = self._crops(faces, places)
-
-        # The second twin gets one eye or both from a donor.
-        part = slice(1, 2 * grafts, 2)
-        side = uniform(0, 1, grafts)
-        chosen = torch.stack([side < 0.7, side > 0.3], 1)
-        donors = self.faces[self.donors(grafts)]
-        crops[part], points[part] = blending.graft_eyes(
-            self.atlas, crops[part], points[part], donors, shown[part], chosen
-        )
-        lids_known = faces.lids_trusted[:, None].repeat(1, 68)
-        lids_known[part, 36:48] |= chosen.repeat_interleave(6, 1)
-        part = slice(2 * grafts, 2 * (grafts + pastes))
-        crops[part], covered = self.occluders.paste(crops[part], faces[part], shown[part])
-        lids_known[part] &= covered[:, 1:] == 0
-        paired = faces.found[:, None] & (lids_known | ~shapes.IS_LID)
+        part, paired = slice(2 * pastes), faces.found.clone()
+        crops[part], _ = self.occluders.paste(crops[part], faces[part], places[part])
         paired[part] = False
 
         # Hair and shoulders without the face are no face.
         is_face, part = faces.source < Source.FALSE_ALARMS, slice(count - count // 32, count)
-        crops[part], is_face[part] = self._blanked(crops[part], faces[part], shown[part]), False
+        crops[part], is_face[part] = self._blanked(crops[part], faces[part], places[part]), False
         masks = views.rectangles(pairs, 0.4) & chance(0.18, pairs, 1, 1)
         crops = views.occlude(crops, masks.repeat_interleave(2, 0))
         pixels = views.as_pixels(views.degrade(crops, 0.25, 1.2, repeat=2) * inside)
@@ -116,14 +88,14 @@ class Views:
         def seen(places: Tensor) -> Tensor:
             return GAIN * (places - centres[:, None]) / axes[:, None]
 
-        known = faces.trusted[:, None] & (lids_known | ~shapes.IS_LID)
+        points = seen(faces.points)
         values = torch.cat(
             [
                 is_face[:, None],
                 torch.view_as_real(seen(faces.box_centre[:, None])).flatten(1),
                 (torch.view_as_real(faces.box_size) * MARGIN / axes.abs()[:, None]).log(),
                 torch.where(faces.trusted[:, None], faces.angles.deg2rad(), NAN),
-                torch.view_as_real(torch.where(known, seen(points), UNKNOWN)).flatten(1),
+                torch.view_as_real(torch.where(faces.trusted[:, None], points, UNKNOWN)).flatten(1),
             ],
             1,
         )
@@ -131,10 +103,12 @@ class Views:
             told = reference.network()(pixels).flatten(1)
         # Profiles and hidden faces have no points of their own, so they keep the reference's.
         guessed = ~faces.trusted & faces.found & (told[:, 0] > reference.FOUND)
-        values = torch.where(guessed[:, None] & values.isnan(), _without_lids(told), values)
+        values = torch.where(guessed[:, None] & values.isnan(), told, values)
         values[:, 1:] = torch.where(is_face[:, None], values[:, 1:], NAN)
         keypoints = torch.where(is_face[:, None], seen(faces.keypoints), UNKNOWN)
-        paired_points = torch.where(paired & is_face[:, None], seen(points), UNKNOWN)
+        paired_points = torch.where((paired & is_face)[:, None], points, UNKNOWN)
+        pixels = functional.interpolate(pixels, Landmarks.side, mode="bicubic")
+        pixels = pixels.round().clamp(0, 255)
         return _mirrored(pixels, Targets(values, keypoints, told[:, 0], paired_points, axes))
 
     @staticmethod
@@ -173,11 +147,6 @@ class Views:
         return torch.where((away < halves[:, None, None]).all(3), patches, crops)
 
 
-def _without_lids(values: Tensor) -> Tensor:
-    points = torch.where(shapes.IS_LID.repeat_interleave(2), NAN, values[:, POINTS])
-    return torch.cat([values[:, : POINTS.start], points], 1)
-
-
 _MIRRORED_KEYPOINTS = tensor([1, 0, 2, 4, 3])
 
 
@@ -202,17 +171,6 @@ def _length(errors: Tensor, weights: Tensor | float = 1) -> Tensor:
     return ((torch.view_as_real(errors).square().sum(-1) + 1e-5).sqrt() * weights).mean()
 
 
-def _distortion(errors: Tensor, known: Tensor) -> Tensor:
-    """The mean over faces of their points' root-mean-square error, once the shift is taken out.
-
-    Under a sum of lengths, a network gives up the few points that move, so as to be steady.
-    """
-    weights = IMPORTANCE * known
-    shift = (errors * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True).clamp(min=1)
-    squares = torch.view_as_real(errors - shift).square().sum(2)
-    return ((squares * weights).mean(1) + 1e-5).sqrt().mean()
-
-
 def _errors(found: Tensor, wanted: Tensor) -> Tensor:
     """Differences, counting the unknown as right."""
     return torch.where(wanted.isnan(), found.detach(), wanted) - found
@@ -229,27 +187,22 @@ def losses(outputs: Tensor, targets: Targets) -> dict[str, Tensor]:
     scale = torch.where(
         is_face > 0, targets.reference_logit.clamp(min=2), targets.reference_logit.clamp(max=-2)
     )
-    wanted = complex_part(targets.values, POINTS)
     drift = _errors(points, targets.paired_points) * targets.axes[:, None] / MARGIN
     drift = drift[::2] - drift[1::2]
     both = ~(targets.paired_points[::2] + targets.paired_points[1::2]).isnan()
     return {
         "face": functional.binary_cross_entropy_with_logits(logit, is_face),
-        "scale": 0.04 * functional.smooth_l1_loss(logit, scale),
+        "scale": 0.1 * functional.smooth_l1_loss(logit, scale),
         "box": 0.4 * _length(errors(BOX_CENTRE)) + 1.5 * _length(errors(LOG_SIZE)),
         "angles": _length(errors(ANGLES)),
-        "points": 2.5 * _length(errors(POINTS), IMPORTANCE),
-        "shape": 4 * _distortion(errors(POINTS), ~wanted.isnan()),
-        "lids": 5 * _length(_errors(shapes.lid_gaps(points), shapes.lid_gaps(wanted))),
-        "lips": 1.5 * _length(_errors(shapes.lip_gaps(points), shapes.lip_gaps(wanted))),
+        "points": 4 * _length(errors(POINTS), IMPORTANCE),
         "keypoints": 2 * _length(_errors(shapes.keypoints(points), targets.keypoints)),
-        "jitter": 2 * _length(drift, IMPORTANCE * both),
-        "movement": 16 * _distortion(drift, both),
+        "jitter": 3 * _length(drift, IMPORTANCE * both),
     }
 
 
 def main() -> None:
-    options = option_parser(__doc__, WIDTHS, steps=18_000, batch=128).parse_args()
+    options = option_parser(__doc__, WIDTHS, steps=30_000, batch=128).parse_args()
     drawn, networks = Views(*sources.load(options.limit)), shaped("landmarks", Landmarks, options)
     train(networks, lambda: drawn.draw(options.batch), losses, options)
 

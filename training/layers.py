@@ -23,7 +23,7 @@ class Conv(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         kernel = self.kernel.view(self.shape).permute(0, 3, 1, 2)
-        return self.norm(functional.conv2d(x, kernel, None, self.stride, self.padding)).relu()
+        return self.norm(functional.conv2d(x, kernel, None, self.stride, self.padding)).relu_()
 
     def folded(self, any_size: bool) -> nn.Module:
         """The same function as one plain convolution and a ReLU, for export."""

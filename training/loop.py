@@ -70,6 +70,7 @@ def train(
         return terms
 
     torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
+    torch.set_flush_denormal(True)
     for name, network in networks.items():
         if options.warm and (options.warm / f"{name}.npz").exists():
             network.load_state_dict(read_checkpoint(options.warm / f"{name}.npz"))

@@ -13,7 +13,7 @@ from torch.nn import functional
 from training.layers import Conv, Head, Standardise
 
 CHECKPOINTS = Path(__file__).parent / "checkpoints"
-SIDE = 64  # of every crop, in pixels
+SIDE = 64  # of a crop, in pixels
 
 # The landmark network's outputs, after its face logit. Positions are in crop sides times GAIN from
 # the crop's centre, and angles in radians. The crop is MARGIN times as wide as the face's box.
@@ -80,18 +80,22 @@ class Detector(Network):
 class Regressor(Network):
     """It keeps the crop's layout to the end: the last two widths are a 1 x 1 and a full layer."""
 
+    side = SIDE  # of its input
     first_size: int
+    first_stride = 2
     outputs: int
 
     def __init__(self, widths: Sequence[int]) -> None:
         super().__init__(widths)
         *stacked, squeezed, hidden = widths
+        size, stride = self.first_size, self.first_stride
+        cells = self.side // stride >> sum(width < 0 for width in stacked)
         self.body = nn.Sequential(
             Standardise(),
-            Conv(1, widths[0], 2, self.first_size, padding=self.first_size // 2 - 1),
+            Conv(1, widths[0], stride, size, padding=(size - stride) // 2),
             *stack(stacked),
             Conv(abs(stacked[-1]), squeezed, size=1),
-            Conv(squeezed, hidden, size=4, padding=0),
+            Conv(squeezed, hidden, size=cells, padding=0),
         )
         self.head = Head(hidden, self.outputs)
 
@@ -99,8 +103,14 @@ class Regressor(Network):
         return self.head(self.body(crops))
 
 
-class Landmarks(Regressor):
+class Reference(Regressor):
+    """The larger landmark network that labels the training faces. It does not ship."""
+
     first_size, outputs = 4, POINTS.stop
+
+
+class Landmarks(Regressor):
+    side, first_size, first_stride, outputs = 48, 8, 4, POINTS.stop
 
 
 class Appearance(Regressor):

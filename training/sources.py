@@ -1,9 +1,10 @@
-"""Read FER+, FairFace, the scenes and the renders into one atlas and one table of faces."""
+"""Read FER+, FairFace, RAVDESS, the scenes and the renders into an atlas and a table of faces."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import accumulate, pairwise
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,8 +13,8 @@ from torch import Tensor
 
 from training import datasets, reference, shapes, views
 from training.atlas import Atlas, grid
-from training.datasets import FER2013_NUMBERS, VOTE_COLUMNS, Scene
-from training.device import tensor
+from training.datasets import FER2013_NUMBERS, VOTE_COLUMNS, ActedFrame, Scene
+from training.device import DEVICE, autocast, tensor
 from training.faces import NAN, Faces, Source
 from training.labels import LABELS, Labels, load_eyes
 from training.networks import (
@@ -23,24 +24,33 @@ from training.networks import (
     GAZE_UNIT,
     MOUTH_COVERED,
     POSED,
+    SIDE,
     UNITS,
     VOTED,
+    Expression,
     unit,
 )
 from training.reference import FOUND, Fits
+from training.rendering import CLASSES, sitter_names
 
-FAIRFACE_SIDE = 96  # pixels, of which the aligned square takes about 70
+FAIRFACE_SIDE, RAVDESS_SIDE = 96, 128  # pixels, of which the aligned square takes about 70 and 130
 # FER2013's label is the word that the image was found by. It is noisy, but says what a posed face
 # was meant to show, which voters often miss for fear and disgust.
 INTENDED_SHARE = 0.15
 TEACHERS_SHARE = 0.4  # of a FER+ image's class; the rest is its votes and that label
+# Few sitters are old and many are children, so renders are drawn more or less often by age.
+AGE_WEIGHTS = {"0-2": 0.4, "3-9": 0.5, "40-49": 1.4, "50-59": 1.8, "60-69": 2, "more than 70": 2}
+FIRST_ACTOR = 10_000  # RAVDESS's people are numbered from here, past the renders' sitters
 Table = dict[str, np.ndarray]
 
 
 def load(limit: int | None = None) -> tuple[Atlas, Faces]:
     """The training data, or for a quick trial the first `limit` images of each set."""
     fer = {name: column[:limit] for name, column in datasets.read_ferplus("train").items()}
-    fairface = np.array(_in_threads(_read_fairface, range(1, datasets.FAIRFACE_COUNT + 1)[:limit]))
+    files = map(datasets.fairface_file, range(1, datasets.FAIRFACE_COUNT + 1)[:limit])
+    fairface = _read_squares(files, FAIRFACE_SIDE)
+    frames = datasets.ravdess_frames("train")
+    frames = frames[:: max(1, len(frames) // limit) if limit else 1]
     scenes, chosen, photos = read_scene_photos(limit)
     paths = datasets.prepared("renders/*.npz")[: 1 if limit else None]
     shards = _in_threads(lambda path: dict(np.load(path)), paths)
@@ -50,6 +60,7 @@ def load(limit: int | None = None) -> tuple[Atlas, Faces]:
         photos,
         [shard.pop("images") for shard in shards],
         [shard.pop("occluders") for shard in shards],
+        [_read_squares([frame.path for frame in frames], RAVDESS_SIDE)],
     ]
     atlas = Atlas([stack for group in groups for stack in group])
     ends = [0, *accumulate(sum(map(len, group)) for group in groups)]
@@ -61,6 +72,7 @@ def load(limit: int | None = None) -> tuple[Atlas, Faces]:
     parts = [
         _ferplus(atlas, numbers[0], fer),
         _portraits(atlas, Source.FAIRFACE, numbers[1], FAIRFACE_SIDE),
+        _ravdess(atlas, numbers[5], frames),
         _scenes(atlas, scene_images, scenes),
         _renders(atlas, numbers[3], numbers[4], renders),
         _non_faces(Source.FALSE_ALARMS, scene_images, non_faces["false_alarms"]),
@@ -87,9 +99,11 @@ def _decode(data: bytes) -> np.ndarray:
     return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE)
 
 
-def _read_fairface(number: int) -> np.ndarray:
-    image = _decode(datasets.fairface_file(number).read_bytes())
-    return cv2.resize(image, (FAIRFACE_SIDE,) * 2, interpolation=cv2.INTER_AREA)
+def _read_squares(paths: Iterable[Path], side: int) -> np.ndarray:
+    def read(path: Path) -> np.ndarray:
+        return cv2.resize(_decode(path.read_bytes()), (side, side), interpolation=cv2.INTER_AREA)
+
+    return np.array(_in_threads(read, paths))
 
 
 def _aligned(source: Source, images: Tensor, fits: Fits, **columns: Tensor) -> Faces:
@@ -185,6 +199,36 @@ def _near_copies(atlas: Atlas, faces: Faces) -> Tensor:
     return torch.cat([(part @ details.T > 0.9).sum(1) for part in details.split(2048)]).clamp(min=1)
 
 
+def _ravdess(atlas: Atlas, images: Tensor, frames: list[ActedFrame]) -> Faces:
+    """Actors who speak with an expression, which not every frame of a clip shows.
+
+    A frame's class is its clip's, weighed against what the committed expression network sees.
+    """
+    middle = tensor(np.full(len(images), RAVDESS_SIDE * (0.5 + 0.6j)))
+    axes = torch.full_like(middle, 1.4 * RAVDESS_SIDE)
+    fits = reference.fit(atlas, images, middle, axes, passes=3)
+    actors = tensor([FIRST_ACTOR + frame.actor for frame in frames])
+    faces = _aligned(Source.RAVDESS, images, fits, trusted=fits.logit > FOUND, sitter=actors)
+    network, parts = Expression.load("expression").to(DEVICE), []
+    for rows in torch.arange(len(faces), device=DEVICE).split(512):
+        crops = views.as_pixels(faces[rows].sample(atlas, grid(SIDE).expand(len(rows), -1, -1)))
+        with torch.no_grad(), autocast():
+            parts.append((network(crops) + network(crops.flip(3))).flatten(1)[:, POSED] / 2)
+    seen, priors = torch.cat(parts).softmax(1), tensor([*map(_acted_prior, frames)])
+    shares = torch.nn.functional.normalize(priors * seen**0.6, p=1)
+    faces.targets[:, VOTED] = faces.targets[:, POSED] = shares
+    faces.targets[:, COVERED] = 0
+    faces.weight = faces.trusted * shares.gather(1, priors.argmax(1, keepdim=True))[:, 0]
+    return faces
+
+
+def _acted_prior(frame: ActedFrame) -> list[float]:
+    """The odds of each class for a frame of this clip. A calm actor often smiles."""
+    odds = {"neutral": 0.05 if frame.strong else 0.1}
+    odds |= {"neutral": 0.6, "happy": 0.3} if frame.expression == "calm" else {frame.expression: 1}
+    return [odds.get(name, 0.012) for name in CLASSES]
+
+
 def _scenes(atlas: Atlas, images: Tensor, scenes: list[Scene]) -> Faces:
     """The scenes' labelled faces. `images` has each scene's number in the atlas, or -1."""
     owners = np.repeat(np.arange(len(scenes)), [len(scene.sure) for scene in scenes])
@@ -222,6 +266,7 @@ def _renders(atlas: Atlas, images: Tensor, occluders: Tensor, data: Table) -> Fa
     closure = tensor(data["closure"])
     faces = _aligned(Source.RENDERS, images, fits, sitter=sitter, closure=closure)
     faces.trusted, faces.lids_trusted = faces.found, hidden[:, 1] < 0.2
+    faces.weight = tensor(_sitter_weights()[data["sitter"]])
     faces.occluder[tensor(data["occluded"])] = occluders
     _adopt_conventions(atlas, faces, bare=(hidden < 0.05).all(1))
 
@@ -232,6 +277,12 @@ def _renders(atlas: Atlas, images: Tensor, occluders: Tensor, data: Table) -> Fa
     targets[:, UNITS], targets[:, GAZE] = tensor(data["units"]), tensor(data["gaze"]) / GAZE_UNIT
     targets[:, COVERED] = torch.where(hidden > 0.5, 1, torch.where(hidden < 0.15, 0, NAN))
     return faces
+
+
+def _sitter_weights() -> np.ndarray:
+    labels = datasets.fairface_labels("train")
+    ages = {f"fairface/{Path(row['file']).stem}": row["age"] for row in labels}
+    return np.array([AGE_WEIGHTS.get(ages.get(name, ""), 1.0) for name in sitter_names()])
 
 
 def _adopt_conventions(atlas: Atlas, faces: Faces, bare: Tensor) -> None:

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from training.atlas import grid
-from training.device import chance, normal, tensor, uniform
+from training.device import chance, tensor, uniform
 from training.networks import SIDE
 
 
@@ -31,14 +31,19 @@ def _jpeg_tables(side: int) -> tuple[Tensor, Tensor]:
 
 def blur(crops: Tensor, sigmas: Tensor) -> Tensor:
     """A Gaussian blur of its own for each crop; `sigmas` (count, 1, 1) are in pixels."""
-    kernels = (-0.5 * (_distances(crops.shape[1]) / sigmas).square()).softmax(2)
+    # The floor keeps the weights clear of denormal numbers, which a CPU is slow to multiply.
+    kernels = (-0.5 * (_distances(crops.shape[1]) / sigmas).square()).clamp(min=-20).softmax(2)
     return kernels @ crops @ kernels.mT
 
 
-def smooth_field(count: int, rows: int, columns: int, side: int = SIDE) -> Tensor:
+def interpolated(coarse: Tensor, side: int) -> Tensor:
+    """Grids of values (count, rows, columns), enlarged to (count, side, side)."""
+    return functional.interpolate(coarse[:, None], side, mode="bilinear", align_corners=True)[:, 0]
+
+
+def smooth_field(count: int, rows: int, columns: int) -> Tensor:
     """Random values from 0 to 1 on a coarse grid, interpolated to a crop's size."""
-    coarse = uniform(0, 1, count, 1, rows, columns)
-    return functional.interpolate(coarse, side, mode="bilinear", align_corners=True)[:, 0]
+    return interpolated(uniform(0, 1, count, rows, columns), SIDE)
 
 
 def compress(crops: Tensor, strengths: Tensor) -> Tensor:
@@ -59,16 +64,24 @@ def degrade(crops: Tensor, softened: Tensor | float, worst_blur: float, repeat: 
     def draw(low: float = 0, high: float = 1) -> Tensor:
         return uniform(low, high, count, 1, 1).repeat_interleave(repeat, 0)
 
+    def some(share: float) -> Tensor:
+        return (draw() < share).flatten()
+
+    crops = crops.clone()
     amount = torch.where(draw() < softened, 1, -draw() * (draw() < 0.3))
-    crops = crops.lerp(blur(crops, draw(0.4, worst_blur)), amount)
-    shade = 0.4 + 0.8 * smooth_field(count, 2, 3, crops.shape[1]).repeat_interleave(repeat, 0)
-    crops = torch.where(draw() < 0.3, crops * shade, crops).clamp(1e-4, 1)
+    rows = amount.flatten() != 0
+    crops[rows] = crops[rows].lerp(blur(crops[rows], draw(0.4, worst_blur)[rows]), amount[rows])
+    shades = uniform(0.4, 1.2, count, 2, 3).repeat_interleave(repeat, 0)
+    rows = some(0.3)
+    crops[rows] *= interpolated(shades[rows], crops.shape[1])
     gain = torch.where(draw() < 0.1, draw(0.15, 0.6), draw(0.6, 1.25))
-    haze = draw(-0.7, 0.3).clamp(min=0)
-    crops = gain * (haze + (1 - haze) * crops ** draw(-0.65, 0.65).exp2())
-    crops = crops + draw(0, 0.025) * (draw() < 0.3) * normal(1, *crops.shape)
-    crops = torch.where(draw() < 0.15, compress(crops, draw(0.15, 1.1)), crops)
-    return crops.clamp(0, 1)
+    haze, gamma = draw(-0.7, 0.3).clamp(min=0), draw(-0.65, 0.65).exp2()
+    crops.clamp_(1e-4, 1).log_().mul_(gamma).exp_().mul_(gain * (1 - haze)).add_(gain * haze)
+    rows = some(0.3)
+    crops[rows] += draw(0, 0.025)[rows] * torch.randn_like(crops[rows])
+    rows = some(0.15)
+    crops[rows] = compress(crops[rows], draw(0.15, 1.1)[rows])
+    return crops.clamp_(0, 1)
 
 
 def rectangles(count: int, largest: float) -> Tensor:

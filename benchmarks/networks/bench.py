@@ -15,6 +15,7 @@ import mien
 from benchmarks.harness import Goals
 from benchmarks.networks import photos, renders
 from benchmarks.networks.choice import SparseGoals
+from training.datasets import fairface_labels
 
 Item = TypeVar("Item")
 _TILE, _COLUMNS, _ROWS = 128, 10, 6  # of a sheet of mistakes
@@ -99,7 +100,7 @@ class Bench:
     @cached_property
     def fairface(self) -> tuple[list[dict[str, str]], list[np.ndarray], Readings]:
         """FairFace's validation labels and photos, and what is read from each."""
-        labels = self.some(photos.fairface_labels("val"))
+        labels = self.some(fairface_labels("val"))
         images = [photos.fairface(row) for row in labels]
         return labels, images, self.read(images)
 

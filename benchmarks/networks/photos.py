@@ -1,15 +1,11 @@
 """The real faces that the networks are measured on. Images are grey arrays."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from training.datasets import data_folder
-
-# A spreadsheet has turned two of FairFace's ages into dates.
-_AGES = {"03-Sep": "3-9", "Oct-19": "10-19"}
 
 
 def _grey(path: Path, reduction: int = 1) -> np.ndarray:
@@ -20,14 +16,6 @@ def london(expression: str) -> list[np.ndarray]:
     """The London set's 102 people, "neutral" or "smiling", in one order, at 450 px."""
     folder = data_folder("london") / f"{expression}_front"
     return [_grey(path, 3) for path in sorted(folder.glob("[0-9]*.jpg"))]
-
-
-def fairface_labels(split: str) -> list[dict[str, str]]:
-    """The `file`, `age`, `gender` and `race` of each photo of "train" or "val" that is there."""
-    folder = data_folder("fairface")
-    with open(folder / f"fairface_label_{split}.csv", newline="") as file:
-        rows = [row | {"age": _AGES.get(row["age"], row["age"])} for row in csv.DictReader(file)]
-    return [row for row in rows if (folder / row["file"]).exists()]
 
 
 def fairface(row: dict[str, str]) -> np.ndarray:
