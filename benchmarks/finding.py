@@ -90,7 +90,7 @@ def non_faces(goals: Goals, folder: Path, model: Model) -> None:
     rng, count = np.random.default_rng(0), 0
     for photo in inputs.face_free((384, 384)):
         for side in (48, 100, 200, 384):
-            x, y = rng.integers(384 - side + 1, size=2)
+            x, y = rng.integers(384 - side + 1, size=2).tolist()
             photo.crop((x, y, x + side, y + side)).save(folder / f"{count}.bmp")
             count += 1
     found = analyze(folder, model, crops=True)

@@ -21,7 +21,7 @@ from training.labels import level_arrow
 from training.loop import option_parser, shaped, train
 from training.networks import Detector
 
-WIDTHS = 32, -32, 32, -64, 64, 64
+WIDTHS = 32, -48, 48, -96, 96, 96
 SIDE, STRIDE = 128, 8
 SMALLEST, LARGEST = 12, 128
 # So small a network has little to spare for faces that are not upright, so it learns larger ones.

@@ -27,6 +27,7 @@ from training.networks import (
     Detector,
     Expression,
     Landmarks,
+    Screening,
     unit,
 )
 from training.quantise import quantise
@@ -37,13 +38,13 @@ IMAGES = 300  # of each set, that those are drawn from
 # Chosen on FER+ validation. Users' faces do not come in FER+'s shares, so the rare classes are
 # raised, and neutral by enough for 83% of resting faces to keep it. Votes leave the logits timid.
 POSED_SHARE, SHARPENING = 0.15, 1.9
-CLASS_BIASES = 0.1, 0.5, 0.15, 0.15, 0.8, 1.0, 0.3
+CLASS_BIASES = 0.1, 0.55, 0.05, 0.05, 0.5, 1.05, 0.2
 # The action units that ship, and what is added to each one's logit: real faces show some units
 # more faintly than renders do.
 # fmt: off
 UNIT_BIASES = {
-    1: 1.1, 2: 1.0, 4: 0.1, 5: 0.3, 6: -0.2, 7: 0.3, 9: -0.6, 12: 0.6,
-    15: -0.3, 17: 1.0, 20: 0.4, 23: 1.25, 24: 0.05, 25: -0.55, 26: -0.1, 43: 0,
+    1: 1.1, 2: 1.2, 4: 0.15, 5: 0.8, 6: -0.25, 7: 0.25, 9: -0.5, 12: 0.5,
+    15: -0.1, 17: 1.0, 20: 0.5, 23: 1.05, 24: 0.1, 25: -0.6, 26: 0.3, 43: 0,
 }
 # fmt: on
 COVERED_BIASES = 0.0, 0.3  # the mouth's and the eyes'
@@ -84,9 +85,10 @@ def export(name: str, checkpoints: Path, target: Path) -> None:
     if name == "detector":
         network, outputs = Detector.load(name, checkpoints), ("values",)
         views = detector.Views(IMAGES)
-    elif name == "landmarks":
-        network, outputs = Landmarks.load(name, checkpoints), ("values",)
-        views = landmarks.Views(*_some_faces())
+    elif name in ("landmarks", "screening"):
+        kind = Landmarks if name == "landmarks" else Screening
+        network, outputs = kind.load(name, checkpoints), ("values",)
+        views = landmarks.Views(*_some_faces(), kind.side)
     elif name == "parts":
         network, outputs = parts.Parts.load(name, checkpoints), ("values",)
         views = parts.Views(*_some_faces())
@@ -109,7 +111,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("folder", type=Path)
-    add("names", nargs="+", choices=["detector", "landmarks", "parts", "expression", "appearance"])
+    add("names", nargs="+", choices=[path.stem for path in CHECKPOINTS.glob("*.npz")])
     add("--checkpoints", type=Path, default=CHECKPOINTS)
     options = parser.parse_args()
     if options.folder.resolve() == FOLDER.resolve():

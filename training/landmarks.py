@@ -1,8 +1,8 @@
-"""Train the landmark network.
+"""Train the landmark network, or with --screening its small copy.
 
-From a 48 x 48 crop it tells whether a face is in the middle, and gives its box, yaw, pitch and
-68 points. It learns from the larger reference. Each face is seen twice, as twins that differ by a
-nudge. The answers must differ by just as much, which keeps them steady in video.
+From a square crop it tells whether a face is in the middle, and gives its box, yaw, pitch and
+68 points. Each face is seen twice, as twins that differ by a nudge. The answers must differ by
+just as much, which keeps them steady in video.
 """
 
 from dataclasses import dataclass
@@ -25,19 +25,21 @@ from training.networks import (
     POINTS,
     SIDE,
     Landmarks,
+    Screening,
     complex_part,
 )
 
-WIDTHS = 32, 48, -80, 80, 80, -128, 128, 64, 256
+WIDTHS = 16, -48, 48, -96, 96, 96, -160, 160, 64, 320
+SCREENING_WIDTHS = 32, 48, -80, 80, 80, -128, 128, 64, 256
 # Weights on the points' errors: the jaw, brows, nose, eyes and mouth.
 IMPORTANCE = tensor([0.5] * 17 + [1.3] * 10 + [0.8] * 9 + [1.5] * 12 + [1.1] * 20)
 SHARES = {
-    Source.FERPLUS: 0.13,
-    Source.FAIRFACE: 0.14,
-    Source.SCENES: 0.33,
-    Source.RENDERS: 0.09,
-    Source.FALSE_ALARMS: 0.26,
-    Source.BACKGROUNDS: 0.05,
+    Source.FERPLUS: 0.11,
+    Source.FAIRFACE: 0.11,
+    Source.SCENES: 0.35,
+    Source.RENDERS: 0.06,
+    Source.FALSE_ALARMS: 0.34,
+    Source.BACKGROUNDS: 0.03,
 }
 ROUGH_SHARE = 0.45
 UNKNOWN = complex(NAN, NAN)
@@ -57,7 +59,8 @@ class Targets:
 
 
 class Views:
-    def __init__(self, atlas: Atlas, faces: Faces) -> None:
+    def __init__(self, atlas: Atlas, faces: Faces, side: int = SIDE) -> None:
+        self.side = side
         self.atlas, self.faces, self.occluders = atlas, faces, blending.Occluders(atlas, faces)
         weights = faces.weights
         self.any = mixture(*((share, weights(source)) for source, share in SHARES.items()))
@@ -107,7 +110,7 @@ class Views:
         values[:, 1:] = torch.where(is_face[:, None], values[:, 1:], NAN)
         keypoints = torch.where(is_face[:, None], seen(faces.keypoints), UNKNOWN)
         paired_points = torch.where((paired & is_face)[:, None], points, UNKNOWN)
-        pixels = functional.interpolate(pixels, Landmarks.side, mode="bicubic")
+        pixels = functional.interpolate(pixels, self.side, mode="bicubic")
         pixels = pixels.round().clamp(0, 255)
         return _mirrored(pixels, Targets(values, keypoints, told[:, 0], paired_points, axes))
 
@@ -191,8 +194,8 @@ def losses(outputs: Tensor, targets: Targets) -> dict[str, Tensor]:
     drift = drift[::2] - drift[1::2]
     both = ~(targets.paired_points[::2] + targets.paired_points[1::2]).isnan()
     return {
-        "face": functional.binary_cross_entropy_with_logits(logit, is_face),
-        "scale": 0.1 * functional.smooth_l1_loss(logit, scale),
+        "face": 2 * functional.binary_cross_entropy_with_logits(logit, is_face),
+        "scale": 0.2 * functional.smooth_l1_loss(logit, scale),
         "box": 0.4 * _length(errors(BOX_CENTRE)) + 1.5 * _length(errors(LOG_SIZE)),
         "angles": _length(errors(ANGLES)),
         "points": 4 * _length(errors(POINTS), IMPORTANCE),
@@ -202,8 +205,12 @@ def losses(outputs: Tensor, targets: Targets) -> dict[str, Tensor]:
 
 
 def main() -> None:
-    options = option_parser(__doc__, WIDTHS, steps=30_000, batch=128).parse_args()
-    drawn, networks = Views(*sources.load(options.limit)), shaped("landmarks", Landmarks, options)
+    parser = option_parser(__doc__, WIDTHS, steps=30_000, batch=128)
+    parser.add_argument("--screening", action="store_true", help="train the screening network")
+    options, name, kind = parser.parse_args(), "landmarks", Landmarks
+    if options.screening:
+        name, kind, options.usual_widths = "screening", Screening, [SCREENING_WIDTHS]
+    drawn, networks = Views(*sources.load(options.limit), kind.side), shaped(name, kind, options)
     train(networks, lambda: drawn.draw(options.batch), losses, options)
 
 

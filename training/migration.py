@@ -69,11 +69,12 @@ def main() -> None:
     for earlier in map(NetworkSet.load, options.old):
         pairs = zip(largest_faces(earlier, [*resting]), resting.values(), strict=True)
         same = [(a, b) for a, b in pairs if a and abs(a.x - b.x) < b.w / 4]
-        measures[landmarks_hash(earlier.hashes)] = {
-            name: row
-            for name, row in conversion(same, MEASURES).items()
-            if earlier.contract.parts or not name.startswith("eye_opening")
-        }
+        if (measured_by := landmarks_hash(earlier.hashes)) != landmarks_hash(networks.hashes):
+            measures[measured_by] = {
+                name: row
+                for name, row in conversion(same, MEASURES).items()
+                if earlier.contract.parts or not name.startswith("eye_opening")
+            }
         if names := earlier.contract.expression.heads.get("action_units"):
             units[earlier.hashes["expression"]] = conversion(same, names)
     # A list of numbers stays on one line.

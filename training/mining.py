@@ -1,4 +1,4 @@
-"""Find where the bundled networks go wrong on the training scenes, so as to train there."""
+"""Find where a set of networks goes wrong on the training scenes, so as to train there."""
 
 import numpy as np
 from scipy.special import expit
@@ -7,7 +7,7 @@ from mien.media.image import DecodedImage
 from mien.media.photos import read_photo
 from mien.vision import landmarks
 from mien.vision.detector import propose
-from mien.vision.networks import bundled_networks
+from mien.vision.networks import NetworkSet
 from training.datasets import Scene
 
 
@@ -18,19 +18,23 @@ def near_face(scene: Scene, centre: complex, size: float) -> bool:
     return bool((close & (abs(np.log(sizes / size)) < 0.85)).any())
 
 
-def false_alarms(scenes: list[Scene], pyramids: list[list[np.ndarray]]) -> np.ndarray:
-    """Rows of scene, box and weight; the more the bundled networks are fooled, the heavier."""
+def false_alarms(
+    networks: NetworkSet, scenes: list[Scene], pyramids: list[list[np.ndarray]]
+) -> np.ndarray:
+    """Rows of scene, box and weight; the more the networks are fooled, the heavier."""
     rows = [
         (index, *alarm)
         for index, (scene, pyramid) in enumerate(zip(scenes, pyramids, strict=True))
         if scene.split == "train"
-        for alarm in _false_alarms(scene, read_photo(pyramid[0]))
+        for alarm in _false_alarms(networks, scene, read_photo(pyramid[0]))
     ]
     return np.array(rows)
 
 
-def _false_alarms(scene: Scene, image: DecodedImage) -> list[tuple[float, ...]]:
-    networks, rows = bundled_networks(), []
+def _false_alarms(
+    networks: NetworkSet, scene: Scene, image: DecodedImage
+) -> list[tuple[float, ...]]:
+    rows = []
     for min_face in (16, 24, 32) if scene.exhaustive else (32,):
         found = propose(networks, image, min_face)
         crops = landmarks.crops_around(networks, found)

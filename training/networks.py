@@ -103,13 +103,13 @@ class Regressor(Network):
         return self.head(self.body(crops))
 
 
-class Reference(Regressor):
-    """The larger landmark network that labels the training faces. It does not ship."""
-
+class Landmarks(Regressor):
     first_size, outputs = 4, POINTS.stop
 
 
-class Landmarks(Regressor):
+class Screening(Regressor):
+    """A landmark network of a third of the size, for a first look at each proposal."""
+
     side, first_size, first_stride, outputs = 48, 8, 4, POINTS.stop
 
 

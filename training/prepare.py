@@ -34,14 +34,15 @@ def render(count: int, first_seed: int, sitters: Path | None) -> None:
         print(f"{done + size:,} renders", flush=True)
 
 
-def find_non_faces() -> None:
-    from training import mining  # the one part that needs mien itself
+def find_non_faces(folder: Path | None) -> None:
+    from mien.vision.networks import FOLDER, NetworkSet  # the one part that needs mien itself
+    from training import mining
 
-    scenes = read_scenes()
+    networks, scenes = NetworkSet.load(folder or FOLDER), read_scenes()
     pyramids = scene_pyramids(scenes)
     np.savez_compressed(
         RUNS / "non-faces.npz",
-        false_alarms=mining.false_alarms(scenes, pyramids).astype(np.float32),
+        false_alarms=mining.false_alarms(networks, scenes, pyramids).astype(np.float32),
         backgrounds=mining.backgrounds(scenes, pyramids, BACKGROUNDS).astype(np.float32),
     )
 
@@ -51,10 +52,11 @@ def main() -> None:
     parser.add_argument("--renders", type=int, default=40_000, help="how many; each takes 21 kB")
     parser.add_argument("--seed", type=int, default=0, help="that of the first file of renders")
     parser.add_argument("--sitters", type=Path, help="a file other than heads/sitters.npz")
+    parser.add_argument("--networks", type=Path, help="find this folder's false alarms anew")
     options = parser.parse_args()
     render(options.renders, options.seed, options.sitters)
-    if not (RUNS / "non-faces.npz").exists():
-        find_non_faces()
+    if options.networks or not (RUNS / "non-faces.npz").exists():
+        find_non_faces(options.networks)
 
 
 if __name__ == "__main__":

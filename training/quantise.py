@@ -30,12 +30,15 @@ def _take_bytes(path: Path) -> None:
     divide = next(node for node in graph.node if cast.output[0] in node.input)
     quantised = next(node for node in graph.node if node.op_type == "QuantizeLinear")
     scale = next(values for values in graph.initializer if values.name == quantised.input[1])
-    assert np.isclose(onnx.numpy_helper.to_array(scale), 1 / 255), "no batch had white in it"
+    assert np.isclose(onnx.numpy_helper.to_array(scale), 1 / 255)
     for node in cast, divide, quantised:
         renamed[node.output[0]] = renamed.get(node.input[0], node.input[0])
         graph.node.remove(node)
     for node in graph.node:
         node.input[:] = [renamed.get(name, name) for name in node.input]
+    used = {name for node in graph.node for name in node.input}
+    for values in [values for values in graph.initializer if values.name not in used]:
+        graph.initializer.remove(values)  # or ONNX Runtime warns of it
     del graph.value_info[:]
     onnx.save(model, path)
 
@@ -50,6 +53,11 @@ def quantise(
     """Write `target`, with activation ranges from `batches` of uint8 (count, 1, height, width)."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads this as it loads
     from onnxruntime import quantization
+
+    if any_size:  # every image gets a white pixel, so that its bytes need no scaling
+        batches = [batch.copy() for batch in batches]
+        for batch in batches:
+            batch[..., 0, 0] = 255
 
     class Calibration(quantization.CalibrationDataReader):
         feeds = ({"pixels": part} for batch in batches for part in np.array_split(batch, 6))

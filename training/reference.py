@@ -1,4 +1,4 @@
-"""Place faces with the reference: a landmark network of three times the shipped one's size.
+"""Place faces with the reference: the landmark network whose checkpoint is committed.
 
 mien's thresholds and users' baselines rest on its conventions, so new networks are held to them.
 """
@@ -20,7 +20,7 @@ from training.networks import (
     MARGIN,
     POINTS,
     SIDE,
-    Reference,
+    Landmarks,
     complex_part,
 )
 
@@ -30,8 +30,8 @@ _MIRRORED_ANGLES = tensor([-1.0, 1.0])
 
 
 @cache
-def network() -> Reference:
-    return Reference.load("reference").to(DEVICE).requires_grad_(False)
+def network() -> Landmarks:
+    return Landmarks.load("landmarks").to(DEVICE).requires_grad_(False)
 
 
 def mirrored(values: Tensor) -> Tensor:

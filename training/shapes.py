@@ -48,11 +48,6 @@ def lid_gaps(points: Tensor) -> Tensor:
     return points[:, LOWER_LIDS] - points[:, UPPER_LIDS]
 
 
-def lip_gaps(points: Tensor) -> Tensor:
-    """The arrows across the opening between the lips: (faces, 3)."""
-    return points[:, 65:68].flip(1) - points[:, 61:64]
-
-
 def with_lids(points: Tensor, source: Tensor) -> Tensor:
     """`points` with the eyelids of `source`, moved to lie between its own eye corners."""
     shift = (points - source)[:, EYE_CORNERS].mean(2, keepdim=True)

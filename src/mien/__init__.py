@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from mien.progress import CancelledError, Progress
     from mien.study.api import episodes, summarize
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "Analyzer",
     "CancelledError",

@@ -1,11 +1,12 @@
 import cmath
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from mien.media.image import EXIF_ORIENTATIONS, UPRIGHT, DecodedImage
+from mien.media.image import EXIF_ORIENTATIONS, UPRIGHT, DecodedImage, sample
 
 _y, _x = np.mgrid[:300, :400] + 0.5
 RAMP = Image.fromarray((0.3 * _x + 0.4 * _y).round().astype(np.uint8))
@@ -51,3 +52,11 @@ def test_a_smooth_image_is_cropped_in_the_same_place_from_fewer_pixels(side, ang
         DecodedImage(RAMP.size, RAMP, RAMP.copy, smooth=s).crop(*square) for s in (0, 1)
     )
     assert abs(exact.astype(int) - sampled)[1:-1, 1:-1].max() <= 1
+
+
+@pytest.mark.parametrize("size", [(200, 171), (100, 85), (37, 32)])
+def test_a_sampled_image_lies_where_a_filtered_one_does(size):
+    ramp = Image.linear_gradient("L").resize((301, 257)).rotate(30)
+    sampled, filtered = sample(ramp, size), ramp.resize(size, Image.Resampling.BOX)
+    assert sampled.size == size
+    assert np.median(abs(np.int16(sampled) - np.int16(filtered))) <= 1

@@ -70,13 +70,15 @@ def test_a_baseline_of_0_4_0_is_converted_whole(analyze):
     assert np.median(units) < 0.03
 
 
-@pytest.mark.parametrize(("release", "count"), [("0.3.0", 10)])
+@pytest.mark.parametrize(("release", "count"), [("0.3.0", 10), ("0.4.0", 28)])
 def test_converted_baselines_leave_the_median_resting_face_unchanged(data, release, count):
     valid, old, changes = np.load(data / "ferplus/valid.npz"), OLD_MODELS[release], []
     hashes, networks = old.networks.hashes, bundled_networks()
     for image in valid["images"][valid["votes"][:, 0] >= 9][:80]:
         (then,), (now,) = (mien.analyze(image, crops=True, model=m) for m in (old, None))
-        converted = networks.migrate_measures(landmarks_hash(hashes), then.to_dict())
+        converted = networks.migrate_measures(
+            landmarks_hash(hashes), {name: getattr(then, name) for name in MEASURES}
+        )
         converted |= networks.migrate_action_units(hashes["expression"], then.action_units)
         changes.append([getattr(now, name) - value for name, value in converted.items()])
     assert np.shape(changes) == (80, count)

@@ -10,7 +10,7 @@ for module in ("cv2", "onnx", "numba"):
     pytest.importorskip(module)
 
 from mien.vision.networks import Network, bundled_networks  # noqa: E402
-from training import detector, export, networks, parts  # noqa: E402
+from training import detector, export, landmarks, networks, parts  # noqa: E402
 from training.atlas import Atlas, placed  # noqa: E402
 from training.device import tensor  # noqa: E402
 from training.quantise import quantise  # noqa: E402
@@ -29,6 +29,11 @@ from training.quantise import quantise  # noqa: E402
 def test_each_recipe_can_begin_from_its_checkpoint(name, kind):
     recipe = importlib.import_module(f"training.{name}")
     assert kind.load(name).widths.tolist() == list(recipe.WIDTHS)
+
+
+def test_the_screening_network_is_as_its_recipe_and_the_contract_say():
+    assert networks.Screening.load("screening").widths.tolist() == list(landmarks.SCREENING_WIDTHS)
+    assert networks.Screening.side == bundled_networks().contract.screening.side
 
 
 def test_the_atlas_gives_back_an_image_that_is_sampled_at_its_own_pixels():

@@ -6,6 +6,7 @@ import mien
 from mien.media import jpeg
 from mien.media.photos import read_photo
 from mien.models.model import bundled_model
+from mien.vision.networks import Network, NetworkSet, bundled_networks
 from mien.vision.search import FaceDetector
 from tests.making import (
     ADMIRAL,
@@ -165,3 +166,28 @@ def test_a_small_lit_face_in_a_large_dark_photo_is_found():
     photo = Image.new("RGB", (4000, 3000))
     photo.paste(ASTRONAUT.crop((170, 50, 280, 190)).resize((40, 51)), (2028, 1510))
     assert [face.expression for face in mien.analyze(photo)] == ["happy"]
+
+
+def test_screening_spares_the_landmark_network_and_finds_the_same_faces(monkeypatch):
+    image, usual, fitted = (
+        read_photo(scene(CAT, astronaut=(180, 10), admiral=(20, 90))),
+        Network.rows,
+        [],
+    )
+    networks = bundled_networks()
+    unscreened = {
+        name: part for name, part in networks.contract_data.items() if name != "screening"
+    }
+
+    def counted(network, crops, outputs):
+        fitted[-1] += len(crops) * (network is networks["landmarks"])
+        return usual(network, crops, outputs)
+
+    monkeypatch.setattr(Network, "rows", counted)
+    boxes = []
+    for each in networks, NetworkSet(networks.members, unscreened):
+        fitted.append(0)
+        boxes.append(FaceDetector(each)(image).boxes)
+    assert boxes[0].shape == (2, 4)
+    assert boxes[0] == pytest.approx(boxes[1], abs=3)
+    assert fitted[0] < fitted[1]

@@ -29,14 +29,20 @@ def crops_around(networks: NetworkSet, faces: Detections) -> list[Similarity]:
     return [crop_around(networks, box, angles[2]) for box, angles in pairs]
 
 
-def fit(networks: NetworkSet, image: DecodedImage, crops: Sequence[Similarity]) -> Detections:
-    """One pass of the network: for each crop a face, or with a low score what would be one."""
-    contract = networks.contract.landmarks
+def fit(
+    networks: NetworkSet, image: DecodedImage, crops: Sequence[Similarity], quick: bool = False
+) -> Detections:
+    """One pass of the network: for each crop a face, or with a low score what would be one.
+
+    If `quick`, it is the screening network, where the set has one.
+    """
+    contract, small = networks.contract.landmarks, networks.contract.screening
+    name, side = ("screening", small.side) if quick and small else ("landmarks", contract.side)
     score, centre, size, angles, points = map(
         contract.layout.__getitem__, ("score", "centre", "log_size", "angles", "points")
     )
-    pixels = np.array([image.crop(*crop, contract.side) for crop in crops])
-    (values,) = networks["landmarks"].rows(pixels, ["values"])
+    pixels = np.array([image.crop(*crop, side) for crop in crops])
+    (values,) = networks[name].rows(pixels, ["values"])
     offsets = as_complex(values[:, points : points + 2 * POINT_COUNT].reshape(len(crops), -1, 2))
     transforms = np.array([(middle, axis / contract.gain) for middle, axis in crops])
     landmarks = as_points(transforms[:, :1] + transforms[:, 1:] * offsets)
@@ -57,35 +63,59 @@ def refine(
     image: DecodedImage,
     crops: Sequence[Similarity],
     reject_logits: Sequence[float],
-    plain_tolerance: float = 0,
+    rough: bool = False,
     passes: int = MAX_PASSES,
 ) -> Detections:
     """Fit each crop, and fit again while its face is far from where it was looked for.
 
-    A crop whose score is under its own of `reject_logits` gets no further pass. A plain face may be
-    as far off as `plain_tolerance`, in sides of the crop.
+    A crop whose score is under its own of `reject_logits` gets no further pass. If `rough`, a plain
+    face may be further off.
     """
     if not crops:
         return Detections.from_rows([])
     faces = fit(networks, image, crops)
-    better, contract = crops_around(networks, faces), networks.contract.landmarks
+    better, plain = crops_around(networks, faces), networks.contract.landmarks.plain_logit
     again = [
         i
         for i, score in enumerate(faces.scores.tolist())
         if score >= reject_logits[i]
         and _offset(crops[i], better[i])
-        >= max(TOLERANCE, plain_tolerance * (score > contract.plain_logit))
+        >= (ROUGH_TOLERANCE if rough and score > plain else TOLERANCE)
     ]
     if passes == 1 or not again:
         return faces
     rejects = [reject_logits[i] for i in again]
-    refined = refine(
-        networks, image, [better[i] for i in again], rejects, plain_tolerance, passes - 1
-    )
-    if len(again) == len(faces):
-        return refined
-    latest = {i: len(faces) + k for k, i in enumerate(again)}
-    return Detections.concatenate([faces, refined])[[latest.get(i, i) for i in range(len(faces))]]
+    refined = refine(networks, image, [better[i] for i in again], rejects, rough, passes - 1)
+    return _replaced(faces, again, refined)
+
+
+def screen_and_refine(
+    networks: NetworkSet,
+    image: DecodedImage,
+    crops: Sequence[Similarity],
+    reject_logits: Sequence[float],
+) -> Detections:
+    """As `refine`, for the crops of proposals, which are roughly placed and mostly false.
+
+    The screening network rejects most of those at a third of the cost, and centres the rest, so
+    that the landmark network seldom needs more than one pass.
+    """
+    if not networks.contract.screening:
+        return refine(networks, image, crops, reject_logits)
+    faces = fit(networks, image, crops, quick=True)
+    kept = [i for i, score in enumerate(faces.scores.tolist()) if score >= reject_logits[i]]
+    if not kept:
+        return faces
+    centred, rejects = crops_around(networks, faces[kept]), [reject_logits[i] for i in kept]
+    return _replaced(faces, kept, refine(networks, image, centred, rejects, passes=MAX_PASSES - 1))
+
+
+def _replaced(faces: Detections, rows: list[int], others: Detections) -> Detections:
+    """`faces`, with `others` in place of those `rows`."""
+    if len(rows) == len(faces):
+        return others
+    latest = {i: len(faces) + k for k, i in enumerate(rows)}
+    return Detections.concatenate([faces, others])[[latest.get(i, i) for i in range(len(faces))]]
 
 
 def _offset(used: Similarity, better: Similarity) -> float:

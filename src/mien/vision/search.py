@@ -13,7 +13,7 @@ from mien.vision.boxes import Box, contains, nms, same_face
 from mien.vision.detections import Detections
 from mien.vision.detector import propose
 from mien.vision.geometry import Similarity, align
-from mien.vision.landmarks import ROUGH_TOLERANCE, crop_around, refine
+from mien.vision.landmarks import crop_around, refine
 from mien.vision.networks import NetworkSet, bundled_networks
 from mien.vision.parts import refine_parts
 from mien.vision.verification import Verification
@@ -158,7 +158,7 @@ class FaceDetector:
     def _filling(self, image: DecodedImage, box: Box, share: float) -> Detections:
         x, y, width, height = box
         crop = crop_around(self.networks, (x, y, share * width, share * height))
-        return refine(self.networks, image, [crop], [-math.inf], self.rough * ROUGH_TOLERANCE)
+        return refine(self.networks, image, [crop], [-math.inf], self.rough)
 
     def _orientation(self, image: DecodedImage, faces: Detections) -> int:
         """By how many quarter turns clockwise the image seems to be rotated."""

@@ -10,7 +10,7 @@ import numpy as np
 from mien.media.image import DecodedImage
 from mien.vision.boxes import Box, nms, same_face
 from mien.vision.detections import Detections
-from mien.vision.landmarks import crops_around, fit, refine
+from mien.vision.landmarks import crops_around, fit, screen_and_refine
 from mien.vision.networks import NetworkSet
 
 TYPICAL_PLACES = 400  # a 1024 x 768 photo's area over that of a 40 x 50 face
@@ -84,8 +84,8 @@ class Verification:
                 later = map(self._test, (i for i in self._apart if i > test.proposal))
                 tests += [each for each in later if each and each not in self._fits]
             crops = [self._crops[each.proposal] for each in tests]
-            rejects, tolerance = [each.reject for each in tests], self._contract.plain_tolerance
-            batch = refine(self._networks, self._image, crops, rejects, tolerance)
+            rejects = [each.reject for each in tests]
+            batch = screen_and_refine(self._networks, self._image, crops, rejects)
             self._fits |= {each: (batch, row) for row, each in enumerate(tests)}
         return self._fits[test]
 
@@ -100,7 +100,9 @@ class Verification:
         if self._scores[test.proposal] >= 0:
             return False
         preview = self._image.preview(crop.axis, self._contract.side)
-        return preview is not None and fit(self._networks, preview, [crop]).scores[0] < test.reject
+        if preview is None:
+            return False
+        return bool(fit(self._networks, preview, [crop], quick=True).scores[0] < test.reject)
 
 
 def _roll_prior(degrees: float) -> float:

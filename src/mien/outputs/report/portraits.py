@@ -47,7 +47,7 @@ def _cropped(table: Table, source: str, chosen: dict[str, int]) -> Iterator[tupl
         names[table["frame"][row]].append(name)
     for number, image in _frames(source):
         for name in names.pop(number, ()):
-            x, y, w, h = (table[column][chosen[name]] for column in "xywh")
+            x, y, w, h = (float(table[column][chosen[name]]) for column in "xywh")
             if not (w > 0 and h > 0 and max(abs(x), abs(y), w, h) < 4 * max(image.size)):
                 raise MienError("The table has no box for the face, or a wrong one.", source)
             face = image.colour().crop((x, y, x + w, y + h))

@@ -55,8 +55,6 @@ class LandmarkContract:
         first_evidence, further_evidence: what an image's first face needs, and the others.
         track_evidence: what a new track needs, since a video gives false alarms many chances.
         upright_evidence: that of a face which settles which way up the image is.
-        plain_tolerance: how far a plain face may be from where it was proposed, in sides of the
-            crop, and not be fitted again; by default no further than any other.
         migrations: by an earlier set's `landmarks_hash`, and then by measure, how to convert
             its measures to this set's: twelve weights and an intercept.
     """
@@ -77,8 +75,18 @@ class LandmarkContract:
     further_evidence: float
     track_evidence: float
     upright_evidence: float
-    plain_tolerance: float = 0
     migrations: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScreeningContract:
+    """The network `screening` is a small landmark network, which looks at each proposal first.
+
+    Attributes:
+        side: of its input, in pixels. All else is as the landmark network's.
+    """
+
+    side: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,12 +173,13 @@ class Contract:
     parts: PartsContract | None
     appearance: AppearanceContract | None
     speech: SpeechContract | None
+    screening: ScreeningContract | None
 
     @property
     def networks(self) -> set[str]:
         """The names of the networks that are run whatever the classifier."""
         needed = {"detector", "landmarks", *["expression"] * bool(self.expression.heads)}
-        needed |= {"parts"} if self.parts else set()
+        needed |= {name for name in ("parts", "screening") if getattr(self, name)}
         return needed | {self.appearance.network} if self.appearance else needed
 
     @classmethod
@@ -182,4 +191,5 @@ class Contract:
             PartsContract(**data["parts"]) if "parts" in data else None,
             AppearanceContract(**data["appearance"]) if "appearance" in data else None,
             SpeechContract(**data["speech"]) if "speech" in data else None,
+            ScreeningContract(**data["screening"]) if "screening" in data else None,
         )
