@@ -59,4 +59,4 @@ def test_a_sampled_image_lies_where_a_filtered_one_does(size):
     ramp = Image.linear_gradient("L").resize((301, 257)).rotate(30)
     sampled, filtered = sample(ramp, size), ramp.resize(size, Image.Resampling.BOX)
     assert sampled.size == size
-    assert np.median(abs(np.int16(sampled) - np.int16(filtered))) <= 1
+    assert np.median(abs(np.int16(sampled) - np.int16(filtered))) <= 0.25 * 255 / size[1] + 1

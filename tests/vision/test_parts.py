@@ -62,7 +62,7 @@ def fits(monkeypatch):
     """The number of crops in each pass of the landmark network."""
     counts, fit = [], landmarks.fit
     monkeypatch.setattr(
-        landmarks, "fit", lambda *given: counts.append(len(given[2])) or fit(*given)
+        landmarks, "fit", lambda *given, **how: counts.append(len(given[2])) or fit(*given, **how)
     )
     return counts
 

@@ -170,7 +170,7 @@ def test_a_small_lit_face_in_a_large_dark_photo_is_found():
 
 def test_screening_spares_the_landmark_network_and_finds_the_same_faces(monkeypatch):
     image, usual, fitted = (
-        read_photo(scene(CAT, astronaut=(180, 10), admiral=(20, 90))),
+        read_photo(scene(astronaut=(180, 10), admiral=(20, 90))),
         Network.rows,
         [],
     )

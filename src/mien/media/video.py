@@ -78,11 +78,10 @@ class Video:
             if (codec := stream.codec_context) is None:
                 raise MienError("Unsupported video codec. Convert it to H.264 in MP4.", path)
             check_size((codec.width or 1, codec.height or 1), path, max_pixels)
-            # On two cores, more threads only get in the way of a small frame's analysis.
+            # Its own threads decode ahead without Python's lock, which pays even for small frames.
             cores = cores or core_count()
-            serial = cores == 1 or (cores == 2 and codec.width * codec.height < 500_000)
-            codec.thread_type = "NONE" if serial else "AUTO"
-            codec.thread_count = 1 if serial else min(cores + 1, _MAX_THREADS)
+            codec.thread_type = "NONE" if cores == 1 else "AUTO"
+            codec.thread_count = 1 if cores == 1 else min(cores + 1, _MAX_THREADS)
             self._close = stack.pop_all().close
         self._stream, self._format = stream, self._container.format.name
         self._convert = FrameConverter(stream, path, max_pixels)

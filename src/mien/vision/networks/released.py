@@ -7,7 +7,7 @@ RELEASED = {
     "contract": {
         "07a7fbc38a1cdc5a226d9ff7affecc3d8bff14852faad63ed42165a3ed404edb",
         "c8e8456a7ad2b5ddc7efa7b5456e4b4ed316e120352896263ef003240110780a",
-        "ee3b3a2e2c93f7c03110faeef904bc7d878886784572439dceaa8f653768232b",
+        "89fd87ea7cd6d40291e5affed61024b6a0510a71ea47f162ce24dbe69496a8a7",
     },
     "detector": {
         "dcb6833e5eacb66e43bfa90c714a24669b6db04e283d4ad2ec5e0cd2286797a9",
