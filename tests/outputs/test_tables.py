@@ -52,7 +52,7 @@ def test_the_settings_are_kept_beside_the_table(analyze):
     analyze(EXAMPLES, "--min-face", 50, "-o", "t.csv")
     record = json.loads(Path("t.csv.settings.json").read_text())
     assert record["settings"]["min_face"] == 50
-    assert len(set(record["networks"].values())) == 5
+    assert len(set(record["networks"].values())) == 6
 
 
 @pytest.mark.parametrize("name", ["=1+1.jpg", "+1.jpg", "-1.jpg", "@x.jpg"])

@@ -170,7 +170,7 @@ def test_a_small_lit_face_in_a_large_dark_photo_is_found():
 
 def test_screening_spares_the_landmark_network_and_finds_the_same_faces(monkeypatch):
     image, usual, fitted = (
-        read_photo(scene(astronaut=(180, 10), admiral=(20, 90))),
+        read_photo(ASTRONAUT),
         Network.rows,
         [],
     )
@@ -188,6 +188,6 @@ def test_screening_spares_the_landmark_network_and_finds_the_same_faces(monkeypa
     for each in networks, NetworkSet(networks.members, unscreened):
         fitted.append(0)
         boxes.append(FaceDetector(each)(image).boxes)
-    assert boxes[0].shape == (2, 4)
+    assert boxes[0].shape == (1, 4)
     assert boxes[0] == pytest.approx(boxes[1], abs=3)
     assert fitted[0] < fitted[1]

@@ -75,8 +75,10 @@ class Pipeline:
         return self.detector.locate(image, self.crops)
 
     def describe(self, batch: Sequence[Detected]) -> list[Frame]:
-        refine_parts(self.model.networks, [faces for _, _, faces in batch])
-        return describe(self.model, batch)
+        refined = refine_parts(self.model.networks, [faces for _, _, faces in batch])
+        return describe(
+            self.model, [(*each[:2], f) for each, f in zip(batch, refined, strict=True)]
+        )
 
     def photo(self, image: DecodedImage, source: str | None) -> Frame:
         """Analyse one image on its own."""
@@ -152,15 +154,17 @@ class Pipeline:
 
     def _finish(self, batch: list[_InFlight], source: str | None, state: TrackerState) -> Results:
         networks, before, motions = self.model.networks, state.tracker, state.motions
-        wanted = [(source, item.frame, item.faces) for item in batch if item.work is not Work.SKIP]
-        refine_parts(networks, [faces for _, _, faces in wanted])
+        wanted = [item for item in batch if item.work is not Work.SKIP]
+        refined = refine_parts(networks, [item.faces for item in wanted])
+        for item, faces in zip(wanted, refined, strict=True):
+            item.faces = faces
         for item in batch:
             # Images that have no times may be separate photos, whose measures must not be mixed.
             if item.work is not Work.SKIP and item.frame.time is not None and not self.crops:
                 speech = networks.contract.speech
                 motions = follow_motion(motions, item.faces, before, item.tracker, speech)
             before, item.motions = item.tracker, motions
-        results = iter(describe(self.model, wanted))
+        results = iter(describe(self.model, [(source, item.frame, item.faces) for item in wanted]))
         for item in batch:
             state.schedule, state.tracker, state.motions = item.schedule, item.tracker, item.motions
             yield item.frame, None if item.work is Work.SKIP else next(results)

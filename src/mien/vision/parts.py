@@ -6,7 +6,9 @@ so each follows its own movement. The left side is mirrored, and looks like the 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,12 +40,15 @@ def patch_offsets(side: int, patch: int) -> NDArray[np.intp]:
     return np.array([right, right[:, ::-1]])[:, None]
 
 
-def refine_parts(networks: NetworkSet, batch: Sequence[Detections]) -> None:
-    """Replace the landmarks of faces that have their aligned crops. Many at once cost less each."""
-    if (contract := networks.contract.parts) and (faces := Detections.concatenate(batch)):
-        landmarks, start = _refined(networks, faces, contract), 0
-        for each in batch:
-            each.landmarks, start = landmarks[start : start + len(each)], start + len(each)
+def refine_parts(networks: NetworkSet, batch: Sequence[Detections]) -> list[Detections]:
+    """Each image's aligned faces again, with refined landmarks. Many at once cost less each."""
+    if not ((contract := networks.contract.parts) and (faces := Detections.concatenate(batch))):
+        return list(batch)
+    landmarks, ends = _refined(networks, faces, contract), accumulate(map(len, batch))
+    return [
+        replace(each, landmarks=landmarks[end - len(each) : end])
+        for each, end in zip(batch, ends, strict=True)
+    ]
 
 
 def _refined(networks: NetworkSet, faces: Detections, contract: PartsContract) -> Floats:

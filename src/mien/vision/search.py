@@ -44,9 +44,7 @@ class FaceDetector:
 
     def __call__(self, image: DecodedImage, is_crop: bool = False) -> Detections:
         """The faces of an image taken on its own."""
-        faces = self.locate(image, is_crop)
-        refine_parts(self.networks, [faces])
-        return faces
+        return refine_parts(self.networks, [self.locate(image, is_crop)])[0]
 
     def locate(self, image: DecodedImage, is_crop: bool = False) -> Detections:
         """The same faces, before `refine_parts`. Having none must not be due to damage."""

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from mien.analysis import pipeline
 from mien.analysis.columns import OPTIONAL_GROUPS
-from mien.analysis.pipeline import Pipeline
 from mien.analysis.results import ACTION_UNITS
 from mien.models.model import bundled_model
 from mien.studio import viewing
@@ -102,10 +102,10 @@ def test_action_units_gaze_and_blinks_are_shown_as_the_rows_have_them(
         gaze = {"gaze_yaw": None if shut else 17.0, "gaze_pitch": None if shut else -4.0}
         return replace(face, **units, **gaze, speaking=0, quality="ok")
 
-    describe = Pipeline.describe
+    describe = pipeline.describe
     monkeypatch.setitem(vars(bundled_model()), "groups", OPTIONAL_GROUPS)
     monkeypatch.setattr(
-        Pipeline,
+        pipeline,
         "describe",
         lambda *a: [replace(f, faces=[*map(scripted, f.faces)]) for f in describe(*a)],
     )
