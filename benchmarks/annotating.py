@@ -16,8 +16,9 @@ import av, sys
 with av.open(sys.argv[1]) as source, av.open(sys.argv[2], "w") as output:
     video = source.streams.video[0]
     copy = output.add_stream(ENCODER, video.average_rate, OPTIONS)
-    copy.width, copy.height = video.width, video.height
-    video.thread_type = copy.thread_type = "AUTO"
+    decoder, encoder = video.codec_context, copy.codec_context
+    encoder.width, encoder.height = decoder.width, decoder.height
+    decoder.thread_type = encoder.thread_type = "AUTO"
     for frame in source.decode(video):
         frame.pict_type = 0
         output.mux(copy.encode(frame))

@@ -20,7 +20,7 @@ from benchmarks.inputs import clip, repeat_clip, save_photos, save_video
 DECODE_VIDEO = """
 import av, sys
 with av.open(sys.argv[2]) as video:
-    video.streams.video[0].thread_type = "AUTO"
+    video.streams.video[0].codec_context.thread_type = "AUTO"
     for frame in video.decode(video=0): pass
 """
 DECODE_PHOTOS = """
