@@ -121,6 +121,11 @@ def fairface_labels(split: str) -> list[dict[str, str]]:
     return [row for row in rows if (folder / row["file"]).exists()]
 
 
+def sitter_labels() -> dict[str, dict[str, str]]:
+    """The labels of FairFace's training photos, by the name that each would have as a sitter."""
+    return {f"fairface/{Path(row['file']).stem}": row for row in fairface_labels("train")}
+
+
 class ActedFrame(NamedTuple):
     """A frame of RAVDESS. Its class and intensity are those that its whole clip was acted with."""
 

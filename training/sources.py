@@ -280,8 +280,7 @@ def _renders(atlas: Atlas, images: Tensor, occluders: Tensor, data: Table) -> Fa
 
 
 def _sitter_weights() -> np.ndarray:
-    labels = datasets.fairface_labels("train")
-    ages = {f"fairface/{Path(row['file']).stem}": row["age"] for row in labels}
+    ages = {name: row["age"] for name, row in datasets.sitter_labels().items()}
     return np.array([AGE_WEIGHTS.get(ages.get(name, ""), 1.0) for name in sitter_names()])
 
 

@@ -1,13 +1,11 @@
 """Faces found, and expressions read, by FairFace's own labels of group, sex and age."""
 
-from pathlib import Path
-
 import numpy as np
 from scipy.stats import bootstrap
 
 from benchmarks.networks import renders
 from benchmarks.networks.bench import Bench
-from training.datasets import fairface_labels
+from training.datasets import sitter_labels
 from training.rendering import CLASSES
 from training.rendering.expressions import draw_expression
 from training.rendering.frame import render_frame
@@ -35,7 +33,7 @@ def measure(bench: Bench) -> None:
 def _rendered(bench: Bench) -> None:
     """The intervals resample sitters, since one sitter's renders are not independent."""
     faces = renders.of_each_sitter(_every_class, bench.share)
-    rows = {f"fairface/{Path(row['file']).stem}": row for row in fairface_labels("train")}
+    rows = sitter_labels()
     known = np.isin(faces["name"][:, 0], list(rows))
     said = np.array([bench.read(images).expressions for images in faces["images"][known]])
     right, resting = (

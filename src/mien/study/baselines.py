@@ -76,20 +76,19 @@ def _usable_with(baseline: Baseline, networks: Mapping[str, str], name: str) -> 
     """The baseline's values that hold for these networks, or can be converted to theirs."""
     if not networks:
         return {**baseline.measures, **baseline.outputs}
-    bundled = bundled_networks()
     measures: Mapping[str, float] | None = None
     if baseline.landmarks == landmarks_hash(networks):
         measures = baseline.measures
-    elif landmarks_hash(networks) == landmarks_hash(bundled.hashes):
-        measures = bundled.migrate_measures(baseline.landmarks, baseline.measures)
+    elif landmarks_hash(networks) == landmarks_hash(bundled_networks().hashes):
+        measures = bundled_networks().migrate_measures(baseline.landmarks, baseline.measures)
     if measures is None:
         problem = "Another landmark network measured it, whose differences would pass for changes."
         raise MienError(f"{problem} Calibrate again, with the same `model=` as the table's.", name)
     units: Mapping[str, float] = {}
     if baseline.expression == networks.get("expression"):
         units = baseline.outputs
-    elif networks.get("expression") == bundled.hashes.get("expression"):
-        units = bundled.migrate_action_units(baseline.expression, baseline.outputs)
+    elif networks.get("expression") == bundled_networks().hashes.get("expression"):
+        units = bundled_networks().migrate_action_units(baseline.expression, baseline.outputs)
     return {**measures, **units}
 
 

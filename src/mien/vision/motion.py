@@ -48,9 +48,8 @@ def follow_motion(
         return motions
     for each, landmarks, alignment in zip(ids, faces.landmarks, faces.alignments, strict=True):
         if not (last := motions.get(each)):
-            motions[each] = Motion(
-                time
-            )  # a first fit is rough, so the next is not averaged with it
+            # A first fit is rough, so the next is not averaged with it.
+            motions[each] = Motion(time)
             continue
         seconds, lips = time - last.time, None
         if speech and seconds <= LONGEST_GAP:

@@ -130,7 +130,7 @@ class FaceTracker:
         """Add to `matches`, which are tracks by their faces' indices. The nearest go first."""
         taken, time = {track.id for track in matches.values()}, now[0].time
         # Most faces are where their tracks were, so the many distant pairs are seldom needed.
-        for reach in SAME_PLACE, math.inf:
+        for least, reach in (-math.inf, SAME_PLACE), (SAME_PLACE, math.inf):
             faces = [(f, crop) for f, crop in enumerate(crops) if f not in matches]
             pairs = sorted(
                 (distance + (time - track.last_seen) / MAX_GAP, distance, f, t)
@@ -142,8 +142,9 @@ class FaceTracker:
             )
             for cost, distance, f, t in pairs:
                 track = self.tracks[t]
-                free = cost < reach and f not in matches and track.id not in taken
-                if free and track.accepts(networks, now[f], distance, self._is_visible(track)):
+                if f in matches or track.id in taken or not least <= cost < reach:
+                    continue
+                if track.accepts(networks, now[f], distance, self._is_visible(track)):
                     matches[f] = track
                     taken.add(track.id)
         return matches
